@@ -1,0 +1,1 @@
+"""The layer for agents: roles, prompts and their memory."""

@@ -1,0 +1,28 @@
+"""phytoflow: from plant images to traits and findings, with the origin of every number."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from phytoflow.api import demo, down, run, segment, status, up
+
+__all__ = ["demo", "down", "run", "segment", "status", "up"]
+
+# The libraries read these as they are imported, and the local servers inherit them.
+for _name, _value in {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}.items():
+    os.environ.setdefault(_name, _value)
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the API on first use, which keeps the command line quick to start."""
+    if name not in __all__:
+        raise AttributeError(f"module 'phytoflow' has no attribute {name!r}")
+    from phytoflow import api
+
+    return getattr(api, name)

@@ -1,0 +1,1 @@
+"""The local servers of a workspace: Prefect and the MLflow UI."""

@@ -1,0 +1,45 @@
+"""The Prefect server's own process: `python -m phytoflow.services.prefect_process PORT`."""
+
+import sys
+import threading
+import time
+
+import uvicorn
+from prefect.server.api.server import create_app
+
+from phytoflow.services.leases import active_leases, pin_file
+from phytoflow.services.processes import HOST, Service
+from phytoflow.store.workspace import Workspace
+
+MIN_IDLE_SECONDS = 3
+"""Task records reach the database a moment after their flow ends."""
+
+
+def _stop_when_idle(service: Service, server: uvicorn.Server) -> None:
+    patience = max(service.workspace.settings.idle_seconds, MIN_IDLE_SECONDS)
+    last_needed = time.monotonic()
+    # The log is gone if the workspace was deleted.
+    while service.log.exists():
+        with service.lock:
+            used = any(service.log.parent.glob("*.lease"))
+            if active_leases(service) or used or pin_file(service).exists():
+                last_needed = time.monotonic()
+            elif time.monotonic() - last_needed > patience:
+                service.forget()
+                break
+        time.sleep(1)
+    server.should_exit = True
+
+
+def main(port: int) -> None:
+    service = Service(Workspace(), "prefect")
+    config = uvicorn.Config(
+        create_app(final=True), HOST, port, log_level="warning", timeout_graceful_shutdown=5
+    )
+    server = uvicorn.Server(config)
+    threading.Thread(target=_stop_when_idle, args=(service, server), daemon=True).start()
+    server.run()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

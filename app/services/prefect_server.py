@@ -1,0 +1,88 @@
+"""Start the workspace's Prefect server when it is needed, and connect flows to it."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from phytoflow.services.leases import lease, pin_file
+from phytoflow.services.processes import HOST, USER, Service, password
+from phytoflow.store.workspace import Workspace
+
+HEALTH = "/api/health"
+
+
+def _ensure_started(server: Service) -> None:
+    workspace = server.workspace
+    with server.lock:
+        if server.url:
+            return
+        pin_file(server).unlink(missing_ok=True)
+        port = server.free_port(workspace.settings.prefect_port)
+        home = workspace.home / "prefect"
+        environment = {
+            "PREFECT_HOME": str(home),
+            "PREFECT_SERVER_API_AUTH_STRING": f"{USER}:{password(workspace)}",
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            # Prefect unpacks its UI into its own package by default, which may be read-only.
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+            # With the defaults, task records lag by 20 s and are lost if the server stops.
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "100",
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        }
+        server.start(["phytoflow.services.prefect_process", str(port)], port, environment)
+
+
+def start_pinned(workspace: Workspace) -> Service:
+    server = Service(workspace, "prefect")
+    with server.lock:
+        _ensure_started(server)
+        pin_file(server).touch()
+    return server
+
+
+@contextmanager
+def _quiet_console() -> Iterator[None]:
+    """Prefect's log, tracebacks and all, goes to its UI; the terminal gets one clear message."""
+    from prefect.logging.handlers import PrefectConsoleHandler
+
+    loggers = [logging.getLogger(name) for name in ("", "prefect.flow_runs", "prefect.task_runs")]
+    handlers = {handler for logger in loggers for handler in logger.handlers}
+    levels = {each: each.level for each in handlers if isinstance(each, PrefectConsoleHandler)}
+    for handler in levels:
+        handler.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for handler, level in levels.items():
+            handler.setLevel(level)
+
+
+@contextmanager
+def connected(workspace: Workspace) -> Iterator[None]:
+    """Flows called inside run against `PREFECT_API_URL`, or else the workspace's own server."""
+    if os.environ.get("PREFECT_API_URL"):
+        with _quiet_console():
+            yield
+        return
+    server = Service(workspace, "prefect")
+    with lease(server):
+        _ensure_started(server)
+        # These take seconds, which the server needs anyway.
+        from prefect import settings
+
+        from phytoflow.lineage.tracking import open_client
+
+        open_client(workspace)
+        # A cluster's HTTP proxy must not be handed the password, and cannot reach this server.
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+        if HOST not in exempt and exempt != "*":
+            os.environ["no_proxy"] = f"{exempt},{HOST}".lstrip(",")  # noqa: SIM112
+        address = {
+            settings.PREFECT_API_URL: server.wait_until_ready(HEALTH) + "/api",
+            settings.PREFECT_API_AUTH_STRING: f"{USER}:{password(workspace)}",
+        }
+        with settings.temporary_settings(address), _quiet_console():
+            yield

@@ -1,0 +1,1 @@
+"""The layer for Prefect deployments, schedules and cluster set-up."""

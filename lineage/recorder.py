@@ -1,0 +1,181 @@
+"""The one recorder. It writes each step to the catalog, to MLflow and as OpenLineage events."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from mlflow.entities import LiveSpan
+from prefect.runtime import flow_run, task_run
+from sqlalchemy import Connection
+
+from phytoflow.lineage.code_version import code_version
+from phytoflow.lineage.events import event
+from phytoflow.lineage.tracking import Tracker
+from phytoflow.store import schema
+from phytoflow.store.catalog import add_rows, replace_rows
+from phytoflow.store.hashing import key_of
+from phytoflow.store.lineage_records import Node, RunRecord, StepRecord
+from phytoflow.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Raise `version` with any change that alters the results: the old ones then go stale."""
+
+    name: str
+    version: int
+
+    def key(self, *inputs: object) -> str:
+        return key_of(self.name, self.version, *inputs)
+
+
+@dataclass
+class Step:
+    """What a stage used and made. It is committed as a whole, or not at all."""
+
+    id: str
+    inputs: dict[str, Node] = field(default_factory=dict)
+    outputs: dict[str, Node] = field(default_factory=dict)
+    edges: list[dict[str, str]] = field(default_factory=list)
+    metrics: dict[str, float] = field(default_factory=dict)
+    writes: list[Callable[[Connection], object]] = field(default_factory=list)
+    """More to write in the transaction that commits the step."""
+
+    def made(self, node: Node, *sources: Node) -> Node:
+        self.outputs[node.id] = replace(node, step_id=self.id)
+        self.inputs |= {source.id: source for source in sources if source.id not in self.outputs}
+        self.edges += [{"output": node.id, "input": source.id} for source in sources]
+        return self.outputs[node.id]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _status(error: BaseException | None) -> str:
+    if error is None:
+        return "completed"
+    return "failed" if isinstance(error, Exception) else "interrupted"
+
+
+class Recorder:
+    def __init__(
+        self, workspace: Workspace, run: RunRecord, tracker: Tracker, root: LiveSpan
+    ) -> None:
+        self.workspace, self.run, self.tracker, self._root = workspace, run, tracker, root
+        self.metrics: Counter[str] = Counter()
+        """The steps' metrics, summed by name."""
+
+    def known(self, keys: Collection[str]) -> dict[str, Node]:
+        """The results that exist already, by key."""
+        rows = self.workspace.catalog.rows_with(schema.nodes.c.id, keys)
+        return {row["id"]: Node(**row) for row in rows}
+
+    @contextmanager
+    def step(self, stage: Stage, **parameters: Any) -> Iterator[Step]:
+        """Record the Prefect task that this is called in."""
+        step, started, started_ns = Step(str(task_run.get_id())), _now(), time.time_ns()
+        identity = (step.id, stage.name)
+
+        def commit(error: BaseException | None) -> None:
+            status, seconds = _status(error), (time.time_ns() - started_ns) / 1e9
+            done = Step(step.id) if error else step
+            record = StepRecord(
+                id=step.id,
+                run_id=self.run.id,
+                stage=stage.name,
+                stage_version=stage.version,
+                status=status,
+                started=started,
+                seconds=seconds,
+                parameters=parameters,
+                metrics=done.metrics,
+            )
+            inputs, outputs = done.inputs.values(), done.outputs.values()
+            body = event(
+                self.run,
+                status,
+                parameters,
+                step=identity,
+                inputs=inputs,
+                outputs=outputs,
+                error=error,
+            )
+            with self.workspace.catalog.transaction() as connection:
+                add_rows(connection, schema.steps, [asdict(record)])
+                add_rows(connection, schema.nodes, [vars(node) for node in (*outputs, *inputs)])
+                add_rows(connection, schema.edges, done.edges)
+                for write in done.writes:
+                    write(connection)
+                self._emit(connection, body)
+            self.metrics.update(done.metrics | {f"seconds/{stage.name}": seconds})
+            self.tracker.log_step(self._root, record, started_ns)
+
+        with self.workspace.catalog.transaction() as connection:
+            self._emit(connection, event(self.run, "running", parameters, step=identity))
+        with _finishing(commit):
+            yield step
+
+    def _emit(self, connection: Connection, body: dict[str, Any]) -> None:
+        add_rows(connection, schema.events, [{"run_id": self.run.id, "body": body}])
+
+    def save_run(self, error: BaseException | None = None) -> None:
+        with self.workspace.catalog.transaction() as connection:
+            replace_rows(connection, schema.runs, [asdict(self.run)])
+            self._emit(
+                connection, event(self.run, self.run.status, self.run.parameters, error=error)
+            )
+
+
+@contextmanager
+def _finishing(finish: Callable[[BaseException | None], None]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        finish(error)
+        raise
+    finish(None)
+
+
+@contextmanager
+def recording(
+    workspace: Workspace, experiment: str, parameters: Mapping[str, Any]
+) -> Iterator[Recorder]:
+    """Record the Prefect flow that this is called in."""
+    run_id, flow, started = str(flow_run.get_id()), str(flow_run.get_flow_name()), _now()
+    tags = {
+        "phytoflow.run_id": run_id,
+        "phytoflow.code_version": code_version(),
+        "mlflow.source.name": flow,
+    }
+    tracker = Tracker(workspace, experiment, f"{flow}-{run_id[-8:]}", tags)
+    tracker.log_parameters(parameters)
+    run = RunRecord(
+        id=run_id,
+        flow=flow,
+        experiment=experiment,
+        status="running",
+        started=started,
+        seconds=None,
+        parameters=dict(parameters),
+        metrics={},
+        code_version=code_version(),
+        mlflow_run_id=tracker.run_id,
+    )
+
+    def finish(error: BaseException | None) -> None:
+        seconds, metrics = (_now() - started).total_seconds(), dict(recorder.metrics)
+        recorder.run = replace(run, status=_status(error), seconds=seconds, metrics=metrics)
+        recorder.save_run(error)
+        tracker.log_metrics(metrics)
+        tracker.end(recorder.run.status)
+
+    with tracker.trace(flow) as root:
+        recorder = Recorder(workspace, run, tracker, root)
+        recorder.save_run()
+        with _finishing(finish):
+            yield recorder

@@ -1,0 +1,1 @@
+"""What a workspace keeps, and the types that every layer shares."""

@@ -1,0 +1,76 @@
+"""What a user can ask for. Every front door builds one of these and hands it to a flow."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from phytoflow.store.errors import InputError
+
+# A flow may run in another process, with another working folder.
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Keep = Literal["auto", "largest", "all"]
+View = Literal["side", "top"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DEFAULT_MODEL = "default"
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            option = "--" + str(problem["loc"][0]).replace("_", "-")
+            cause = f"{problem['input']!r} is not allowed"
+            raise InputError(option, cause, problem["msg"]) from error
+
+
+class SegmentRequest(Request):
+    images: AbsolutePath = Field(description="A folder of photos, or one photo.")
+    out: AbsolutePath = Field(description="The folder for the results.")
+    model: str = Field(DEFAULT_MODEL, description="'default', or a .safetensors decoder.")
+
+
+class RunRequest(SegmentRequest):
+    metadata: AbsolutePath | None = Field(
+        None, description="A CSV or xlsx table with a row for each image or for each plant."
+    )
+    experiment: str | None = Field(
+        None, pattern=r"\S", max_length=200, description="By default, the name of the folder."
+    )
+    pattern: str | None = Field(
+        None, description="How the files are named, such as '{genotype}_{plant}_{date}_*'."
+    )
+    columns: dict[str, str] = Field(
+        default_factory=dict, description="Which column of the table plays which role."
+    )
+    date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
+    modality: Literal["rgb"] = Field("rgb", description="The kind of camera.")
+    view: View | None = Field(None, description="The view, where the metadata does not give it.")
+    mm_per_px: float | None = Field(None, gt=0, description="The scale; adds traits in mm.")
+    base_row: int | None = Field(
+        None, gt=0, description="The soil line in side views, in pixels from the top."
+    )
+    keep: Keep = Field(
+        "auto", description="Measure the 'largest' plant or 'all' in view; 'auto' flags a doubt."
+    )
+    simulated: bool = Field(False, description="Makes the report say that the data is simulated.")
+
+
+class PretrainRequest(Request):
+    out: AbsolutePath = Field(description="The .safetensors file to write.")
+    labelled: list[AbsolutePath] = Field(
+        default_factory=list, description="Folders with images/ and masks/, which share stems."
+    )
+    single_plants: list[AbsolutePath] = Field(
+        default_factory=list, description="Photos of one plant each, with no masks."
+    )
+    no_plant: list[AbsolutePath] = Field(default_factory=list, description="Photos of no plant.")
+    encoder: str = Field("vit_small_patch14_dinov2.lvd142m", description="A timm ViT.")
+    blocks: int = Field(6, ge=2, description="How many of its blocks to use.")
+    steps: int = Field(5000, ge=40)
+    seed: int = Field(0, ge=0)

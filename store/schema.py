@@ -1,0 +1,117 @@
+"""The catalog's tables. Any change here needs a migration in `migrations/versions`."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+"""The newest migration. Opening a catalog that has it skips importing Alembic."""
+
+tables = MetaData()
+
+# What is known of each raw file, for as long as its `signature` (size and times) holds.
+files = Table(
+    "files",
+    tables,
+    Column("path", Text, primary_key=True),
+    Column("signature", Text, nullable=False),
+    Column("sha256", Text),
+    Column("taken", DateTime),
+    Column("is_mask", Boolean, nullable=False),
+)
+
+experiments = Table(
+    "experiments",
+    tables,
+    Column("name", Text, primary_key=True),
+    Column("folder", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+)
+
+observations = Table(
+    "observations",
+    tables,
+    Column("experiment", Text, ForeignKey("experiments.name"), primary_key=True),
+    Column("image", Text, primary_key=True),
+    Column("sha256", Text),
+    Column("plant_id", Text, nullable=False),
+    Column("round", Float),
+    Column("time", DateTime),
+    Column("modality", Text, nullable=False),
+    Column("view", Text),
+    Column("metadata", JSON, nullable=False),
+    Column("lineage_id", Text),
+)
+
+runs = Table(
+    "runs",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("flow", Text, nullable=False),
+    Column("experiment", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started", DateTime, nullable=False),
+    Column("seconds", Float),
+    Column("parameters", JSON, nullable=False),
+    Column("metrics", JSON, nullable=False),
+    Column("code_version", Text, nullable=False),
+    Column("mlflow_run_id", Text, nullable=False),
+)
+
+steps = Table(
+    "steps",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
+    Column("stage", Text, nullable=False),
+    Column("stage_version", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started", DateTime, nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("parameters", JSON, nullable=False),
+    Column("metrics", JSON, nullable=False),
+)
+
+# The lineage graph is also the cache: a result exists when a node has its key as id.
+nodes = Table(
+    "nodes",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, index=True),
+    Column("details", JSON, nullable=False),
+    Column("step_id", Text, ForeignKey("steps.id"), index=True),
+)
+
+edges = Table(
+    "edges",
+    tables,
+    Column("output", Text, ForeignKey("nodes.id"), primary_key=True),
+    Column("input", Text, ForeignKey("nodes.id"), primary_key=True, index=True),
+)
+
+events = Table(
+    "events",
+    tables,
+    Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
+    Column("body", JSON, nullable=False),
+)
+
+trait_parts = Table(
+    "trait_parts",
+    tables,
+    Column("sha256", Text, primary_key=True),
+    Column("rows", Integer, nullable=False),
+)

@@ -1,0 +1,55 @@
+"""Settings, from `PHYTOFLOW_*` variables and then from `phytoflow.toml` in the current folder."""
+
+import os
+from pathlib import Path
+from tomllib import TOMLDecodeError
+
+from pydantic import Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from phytoflow.store.errors import InputError
+
+
+def _usable_cores() -> int:
+    # On a cluster the job's share counts, not the node's.
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PHYTOFLOW_", env_ignore_empty=True, toml_file="phytoflow.toml"
+    )
+
+    home: Path = Path("~/.phytoflow")
+    workers: int = Field(default_factory=_usable_cores, ge=1)
+    idle_seconds: float = Field(default=300, ge=1)
+    prefect_port: int = Field(default=0, ge=0, le=65535)
+    mlflow_port: int = Field(default=0, ge=0, le=65535)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except TOMLDecodeError as error:
+        raise InputError("phytoflow.toml", str(error), "Correct the file") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        fix = f"Correct PHYTOFLOW_{name.upper()} or phytoflow.toml"
+        raise InputError(f"setting {name}", problem["msg"].lower(), fix) from error

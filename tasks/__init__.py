@@ -1,0 +1,1 @@
+"""The stages: plain functions, with a thin Prefect task in each `stage` module."""

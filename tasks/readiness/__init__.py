@@ -1,0 +1,1 @@
+"""AI-readiness: find, read and identify images."""

@@ -1,0 +1,80 @@
+"""Training from scratch, as a Prefect task."""
+
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.store.artifacts import write_atomically
+from phytoflow.store.errors import InputError
+from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.lineage_records import Node
+from phytoflow.store.progress import Progress
+from phytoflow.store.requests import PretrainRequest
+from phytoflow.tasks.readiness.files import Photo
+from phytoflow.tasks.readiness.masks import read_mask
+from phytoflow.tasks.readiness.rgb import read_rgb
+from phytoflow.tasks.segmentation.model import load_encoder, serialise
+from phytoflow.tasks.segmentation.samples import Labelled
+from phytoflow.tasks.segmentation.training import fit_decoder
+from phytoflow.tasks.segmentation.weights_file import REGISTRY_NAME, find_weights
+
+PRETRAIN = Stage("pretrain", 1)
+LOG_EVERY = 50
+
+
+def _mask_file(photo: Path) -> Path:
+    mask = photo.parent.parent / "masks" / f"{photo.stem}.png"
+    if not mask.exists():
+        raise InputError(photo, f"its mask {mask} is missing", "Add it, or remove the photo")
+    return mask
+
+
+def _source(path: Path) -> Node:
+    return Photo(path, path.name, digest_of_file(path)).node
+
+
+def _without_plant(path: Path) -> Labelled:
+    rgb = read_rgb(path)
+    return Labelled(rgb, np.zeros(rgb.shape[:2], np.uint8))
+
+
+@task(name=PRETRAIN.name, cache_policy=NO_CACHE)
+def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
+    recipe = request.model_dump(include={"encoder", "blocks", "steps", "seed"})
+    with recorder.step(PRETRAIN, **recipe) as step:
+        pairs = [
+            {photo: _mask_file(photo) for photo in sorted((folder / "images").iterdir())}
+            for folder in request.labelled
+        ]
+        sets = [
+            [Labelled(read_rgb(p), read_mask(mask)) for p, mask in each.items()] for each in pairs
+        ]
+        if request.no_plant:
+            # They join the first set: a set of their own would be drawn too often for so few.
+            sets = [[*(sets[0] if sets else []), *map(_without_plant, request.no_plant)], *sets[1:]]
+        encoder, spec = load_encoder(request.encoder, request.blocks)
+        progress, losses = Progress("Training", request.steps), []
+
+        def on_step(number: int, loss: float) -> None:
+            losses.append(loss)
+            progress.advance()
+            if (number + 1) % LOG_EVERY == 0:
+                recorder.tracker.log_metrics({"loss": fmean(losses[-LOG_EVERY:])}, number + 1)
+
+        unlabelled = [read_rgb(path) for path in request.single_plants]
+        decoder = fit_decoder(
+            encoder, sets, unlabelled, steps=request.steps, seed=request.seed, on_step=on_step
+        )
+        content = serialise(decoder, spec)
+        recorder.workspace.artifacts.put(content)
+        write_atomically(request.out, content)
+        files = [file for each in pairs for pair in each.items() for file in pair]
+        files += [*request.no_plant, *request.single_plants]
+        model = step.made(find_weights(str(request.out)).node, *map(_source, files))
+        step.metrics["final_loss"] = fmean(losses[-LOG_EVERY:])
+        recorder.tracker.register_model(model, REGISTRY_NAME)
+    return model

@@ -1,0 +1,1 @@
+"""Rendered plants with known masks, for training, the demo and tests."""

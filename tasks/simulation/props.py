@@ -1,0 +1,136 @@
+"""Draw what shares the frame with a plant and must not be taken for one."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from phytoflow.store.arrays import Floats
+from phytoflow.tasks.simulation.canvas import Canvas, arc, box, heading, hsv, oval, ribbon
+
+
+def material(rng: Generator) -> Floats:
+    """The colour of a made thing: black, white or grey as a rule, but sometimes any."""
+    hue = rng.uniform(0, 360)
+    return [
+        hsv(hue, rng.uniform(0, 0.25), rng.uniform(0.02, 0.2)),
+        hsv(hue, rng.uniform(0, 0.1), rng.uniform(0.8, 1)),
+        hsv(hue, rng.uniform(0, 0.15), rng.uniform(0.2, 0.8)),
+        hsv(rng.uniform(190, 240), rng.uniform(0.3, 0.9), rng.uniform(0.2, 0.9)),
+        hsv(rng.uniform(10, 45), rng.uniform(0.3, 0.9), rng.uniform(0.3, 0.9)),
+        hsv(hue, rng.uniform(0.3, 1), rng.uniform(0.15, 1)),
+        hsv(rng.uniform(110, 180), rng.uniform(0.35, 0.9), rng.uniform(0.1, 0.55)),
+    ][rng.choice(7, p=[0.24, 0.18, 0.18, 0.1, 0.11, 0.11, 0.08])]
+
+
+def earth(rng: Generator) -> Floats:
+    return hsv(rng.uniform(15, 42), rng.uniform(0.08, 0.5), rng.uniform(0.1, 0.7))
+
+
+def _turned(outline: Floats, origin: Floats, angle: float) -> Floats:
+    return np.asarray(origin + outline @ np.array([heading(angle + np.pi / 2), -heading(angle)]))
+
+
+def draw_pot_side(canvas: Canvas, rim_centre: Floats, width: float, colour: Floats) -> None:
+    rng = canvas.rng
+    depth, taper = width * rng.uniform(0.7, 1.4), rng.uniform(0.33, 0.5) * width
+    body = np.array([[-width / 2, 0], [width / 2, 0], [taper, depth], [-taper, depth]])
+    canvas.paint(rim_centre + body, colour, relief=0.12, shadow=True)
+    opening = rng.uniform(0.02, 0.25)
+    canvas.paint(oval(rim_centre, 0.53 * width, opening), colour * rng.uniform(0.7, 1.2))
+    canvas.paint(oval(rim_centre, 0.46 * width, opening), 0.6 * earth(rng), relief=0.3)
+
+
+def draw_pot_top(
+    canvas: Canvas, centre: Floats, radius: float, colour: Floats, square: bool
+) -> None:
+    rng = canvas.rng
+    filling = earth(rng) if rng.random() < 0.6 else material(rng) * 0.6
+    for reach, paint, relief in [(radius, colour, 0.1), (0.88 * radius, filling, 0.3)]:
+        corner = centre - reach
+        outline = box(corner[0], corner[1], 2 * reach, 2 * reach) if square else oval(centre, reach)
+        canvas.paint(outline, paint, relief=relief, shadow=True)
+    for _ in range(rng.integers(0, 1 + int(radius / 2))):
+        grain = oval(centre + rng.uniform(-0.65, 0.65, 2) * radius, rng.uniform(0.5, 3))
+        canvas.paint(grain, earth(rng) * rng.uniform(0.5, 2.2))
+
+
+def draw_colour_card(canvas: Canvas) -> None:
+    rng = canvas.rng
+    pitch = canvas.size * rng.uniform(0.025, 0.13)
+    origin = canvas.anywhere() - 2 * pitch
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.08)
+    backing = box(-0.3 * pitch, -0.3 * pitch, 6.4 * pitch, 4.4 * pitch)
+    canvas.paint(_turned(backing, origin, angle), np.full(3, rng.uniform(5, 60)))
+    chip, light = pitch * rng.uniform(0.7, 0.9), rng.uniform(0.5, 1)
+    for row, column in np.ndindex(4, 6):
+        hue = rng.uniform(60, 150) if rng.random() < 0.25 else rng.uniform(0, 360)
+        colour = hsv(hue, rng.uniform(0.3, 0.9) * (row < 3), light * rng.uniform(0.25, 1))
+        outline = _turned(box(column * pitch, row * pitch, chip, chip), origin, angle)
+        canvas.paint(outline, colour, relief=0.02)
+
+
+def draw_label(canvas: Canvas) -> None:
+    rng = canvas.rng
+    width, height = (canvas.size * rng.uniform([0.05, 0.02], [0.25, 0.09])).tolist()
+    left, top = canvas.anywhere().tolist()
+    canvas.paint(box(left, top, width, height), hsv(rng.uniform(0, 360), rng.random() ** 3, 0.9))
+    origin = (int(left), int(top + 0.7 * height))
+    cv2.putText(canvas.rgb, str(rng.integers(10**5)), origin, 0, width / 130, (20, 20, 20), 1)
+
+
+def draw_bars(canvas: Canvas) -> None:
+    """Cabinet posts and rails: straight, parallel and as long as the frame."""
+    rng = canvas.rng
+    colour, origin = material(rng), canvas.anywhere()
+    angle = rng.integers(2) * np.pi / 2 + rng.normal(0, rng.choice([0.01, 0.01, 0.5]))
+    offset = 0.0
+    for _ in range(rng.integers(1, 5)):
+        width = canvas.size * rng.uniform(0.05, 0.3) ** 2
+        outline = _turned(box(offset, -2 * canvas.size, width, 4 * canvas.size), origin, angle)
+        canvas.paint(outline, colour * rng.uniform(0.5, 1.3), relief=0.15)
+        offset += width * rng.uniform(1, 2)
+
+
+def draw_cable(canvas: Canvas) -> None:
+    rng = canvas.rng
+    length = canvas.size * rng.uniform(0.2, 1.2)
+    spine = arc(canvas.anywhere(), rng.uniform(0, 7), length, rng.normal(0, 1.5))
+    colour = material(rng)
+    canvas.paint(ribbon(spine, canvas.size * rng.uniform(0.001, 0.01)), colour, shadow=True)
+
+
+def draw_fitting(canvas: Canvas) -> None:
+    """A cap, a marker or a block, with smaller ones on it."""
+    rng = canvas.rng
+    centre, radius = canvas.anywhere(), canvas.size * rng.uniform(0.14, 0.45) ** 2
+    rounded, aspect = rng.random() < 0.65, rng.choice([1, rng.uniform(0.3, 2.5)])
+    for reach in radius * np.cumprod([1, *rng.uniform(0.6, 0.95, rng.integers(0, 3))]):
+        block = box(-reach, -reach * aspect, 2 * reach, 2 * reach * aspect) + centre
+        outline = oval(centre, reach, aspect) if rounded else block
+        canvas.paint(outline, material(rng), relief=rng.uniform(0, 0.3), shadow=True)
+
+
+def draw_pebbles(canvas: Canvas) -> None:
+    """Stones, clay pellets or seeds."""
+    rng = canvas.rng
+    colour = hsv(rng.uniform(-15, 45), rng.uniform(0.05, 0.8), rng.uniform(0.12, 0.9))
+    radius, roughness = canvas.size * rng.uniform(0.006, 0.04), rng.choice([0.01, 0.1])
+    centre, spread = canvas.anywhere(0.2), canvas.size * rng.uniform(0.1, 0.5)
+    for _ in range(rng.integers(4, 45)):
+        place, reach = centre + rng.normal(0, spread, 2), radius * rng.uniform(0.5, 1.2)
+        outline = oval(place, reach, rng.uniform(1, 2), rng.uniform(0, 7))
+        outline += rng.normal(0, roughness * reach, outline.shape)
+        canvas.paint(outline, colour * rng.uniform(0.7, 1.3), relief=0.2, shadow=True)
+
+
+CLUTTER = (
+    draw_bars,
+    draw_bars,
+    draw_cable,
+    draw_colour_card,
+    draw_fitting,
+    draw_fitting,
+    draw_fitting,
+    draw_label,
+    draw_pebbles,
+)
