@@ -1,12 +1,14 @@
 """phytoflow: from plant images to traits and findings, with the origin of every number."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from phytoflow.api import demo, down, run, segment, status, up
+    from phytoflow import lineage
+    from phytoflow.api import demo, down, dry_run, run, segment, status, up
 
-__all__ = ["demo", "down", "run", "segment", "status", "up"]
+__all__ = ["demo", "down", "dry_run", "lineage", "run", "segment", "status", "up"]
 
 # The libraries read these as they are imported, and the local servers inherit them.
 for _name, _value in {
@@ -23,6 +25,7 @@ def __getattr__(name: str) -> Any:
     """Loads the API on first use, which keeps the command line quick to start."""
     if name not in __all__:
         raise AttributeError(f"module 'phytoflow' has no attribute {name!r}")
-    from phytoflow import api
+    if name == "lineage":
+        return import_module("phytoflow.lineage")
 
-    return getattr(api, name)
+    return getattr(import_module("phytoflow.api"), name)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from mlflow.entities import LiveSpan
@@ -16,6 +17,7 @@ from phytoflow.lineage.code_version import code_version
 from phytoflow.lineage.events import event
 from phytoflow.lineage.tracking import Tracker
 from phytoflow.store import schema
+from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.catalog import add_rows, replace_rows
 from phytoflow.store.hashing import key_of
 from phytoflow.store.lineage_records import Node, RunRecord, StepRecord
@@ -69,11 +71,31 @@ class Recorder:
         self.workspace, self.run, self.tracker, self._root = workspace, run, tracker, root
         self.metrics: Counter[str] = Counter()
         """The steps' metrics, summed by name."""
+        self.models: list[Node] = []
 
     def known(self, keys: Collection[str]) -> dict[str, Node]:
-        """The results that exist already, by key."""
-        rows = self.workspace.catalog.rows_with(schema.nodes.c.id, keys)
-        return {row["id"]: Node(**row) for row in rows}
+        """The results that exist already, by key. One whose artifact was lost does not."""
+        nodes = [Node(**row) for row in self.workspace.catalog.rows_with(schema.nodes.c.id, keys)]
+        stored = self.workspace.artifacts.path
+        return {node.id: node for node in nodes if not node.sha256 or stored(node.sha256).exists()}
+
+    def use_model(self, model: Node, weights: Path, registry_name: str) -> Node:
+        """Keep and register the weights. Gives the node with its version in the registry."""
+        self.workspace.artifacts.put(weights.read_bytes())
+        version = self.tracker.register_model(model, registry_name)
+        self.tracker.log_parameters({"model_version": version, "model_sha256": model.id})
+        registered = replace(
+            model, details=model.details | {"version": f"{registry_name}/{version}"}
+        )
+        self.models.append(registered)
+        return registered
+
+    def deliver(self, result: Node, folder: Path) -> Path:
+        """Copy a stored result to the user's folder and to the MLflow run, under its name."""
+        content = self.workspace.artifacts.get(str(result.sha256))
+        write_atomically(folder / result.name, content)
+        self.tracker.log_file(result.name, content)
+        return folder / result.name
 
     @contextmanager
     def step(self, stage: Stage, **parameters: Any) -> Iterator[Step]:
@@ -107,7 +129,8 @@ class Recorder:
             )
             with self.workspace.catalog.transaction() as connection:
                 add_rows(connection, schema.steps, [asdict(record)])
-                add_rows(connection, schema.nodes, [vars(node) for node in (*outputs, *inputs)])
+                replace_rows(connection, schema.nodes, [vars(node) for node in outputs])
+                add_rows(connection, schema.nodes, [vars(node) for node in inputs])
                 add_rows(connection, schema.edges, done.edges)
                 for write in done.writes:
                     write(connection)

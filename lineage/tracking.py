@@ -1,11 +1,8 @@
 """The MLflow side of the record: a run for each flow run, with a span for each step."""
 
 import logging
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 import mlflow
 from filelock import FileLock
@@ -87,9 +84,8 @@ class Tracker:
         dataset = Dataset(node.name, node.id[:32], "local", "{}")
         self._client.log_inputs(self.run_id, [DatasetInput(dataset)])
 
-    def log_file(self, path: Path, name: str) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            self._client.log_artifact(self.run_id, str(shutil.copy(path, Path(folder, name))))
+    def log_file(self, name: str, content: bytes) -> None:
+        self._client.log_text(self.run_id, content.decode(), name)
 
     def register_model(self, model: Node, name: str) -> str:
         """The registry's version number for these weights, which are registered only once."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-Kind = Literal["image", "metadata", "model", "mask", "traits", "row", "table", "report", "dataset"]
+Kind = Literal["image", "metadata", "model", "mask", "traits", "row", "table", "report", "file"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from phytoflow.store.errors import InputError
 
@@ -32,7 +32,9 @@ class Request(BaseModel):
 class SegmentRequest(Request):
     images: AbsolutePath = Field(description="A folder of photos, or one photo.")
     out: AbsolutePath = Field(description="The folder for the results.")
-    model: str = Field(DEFAULT_MODEL, description="'default', or a .safetensors decoder.")
+    model: Annotated[str, BeforeValidator(str)] = Field(
+        DEFAULT_MODEL, description="'default', or a .safetensors decoder."
+    )
 
 
 class RunRequest(SegmentRequest):

@@ -1,1 +1,32 @@
-"""The command line."""
+"""The command line: thin wrappers around the Python API."""
+
+import sys
+
+import typer
+
+from phytoflow.api.terminal import console, printable
+from phytoflow.cli import images, lineage, servers
+from phytoflow.store.errors import PhytoflowError
+
+app = typer.Typer(
+    help="From plant images to traits and findings, with the origin of every number.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (images.demo, images.run, images.segment, servers.up, servers.down, servers.status):
+    app.command()(_command)
+app.add_typer(lineage.app, name="lineage")
+
+
+def main() -> None:
+    try:
+        app()
+    except PhytoflowError as error:
+        console(errors=True).print(printable(f"Error: {error}"))
+        sys.exit(2)
+    except OSError as error:
+        # A full disk or a lost permission is the machine's fault, and needs no traceback.
+        console(errors=True).print(printable(f"Error: {error}"))
+        sys.exit(1)

@@ -3,8 +3,10 @@
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import uvicorn
+from filelock import Timeout
 from prefect.server.api.server import create_app
 
 from phytoflow.services.leases import active_leases, pin_file
@@ -20,7 +22,8 @@ def _stop_when_idle(service: Service, server: uvicorn.Server) -> None:
     last_needed = time.monotonic()
     # The log is gone if the workspace was deleted.
     while service.log.exists():
-        with service.lock:
+        # Never wait for the lock: whoever holds it may be waiting for this process to end.
+        with suppress(Timeout), service.lock.acquire(blocking=False):
             used = any(service.log.parent.glob("*.lease"))
             if active_leases(service) or used or pin_file(service).exists():
                 last_needed = time.monotonic()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from phytoflow.services.leases import lease, pin_file
+from phytoflow.services.leases import active_leases, lease, pin_file
 from phytoflow.services.processes import HOST, USER, Service, password
 from phytoflow.store.workspace import Workspace
 
@@ -41,6 +41,14 @@ def start_pinned(workspace: Workspace) -> Service:
         _ensure_started(server)
         pin_file(server).touch()
     return server
+
+
+def stop_unless_needed(workspace: Workspace) -> None:
+    server = Service(workspace, "prefect")
+    with server.lock:
+        pin_file(server).unlink(missing_ok=True)
+        if not active_leases(server):
+            server.stop()
 
 
 @contextmanager

@@ -31,8 +31,12 @@ def services_folder(workspace: Workspace) -> Path:
     return folder
 
 
+def password_file(workspace: Workspace) -> Path:
+    return services_folder(workspace) / "password"
+
+
 def password(workspace: Workspace) -> str:
-    path = services_folder(workspace) / "password"
+    path = password_file(workspace)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             write_atomically(path, secrets.token_hex(16).encode())

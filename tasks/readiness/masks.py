@@ -1,6 +1,7 @@
 """Masks as PNG files."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from phytoflow.store.arrays import Mask
-from phytoflow.store.errors import UnreadableImageError
+from phytoflow.store.errors import InputError, UnreadableImageError
 from phytoflow.tasks.readiness.rgb import opened, read_rgb
 
 MARK = "phytoflow mask"
@@ -32,7 +33,7 @@ def export_mask(mask: Mask) -> bytes:
     return file.getvalue()
 
 
-def is_exported_mask(path: Path) -> bool:
+def _is_exported_mask(path: Path) -> bool:
     try:
         with opened(path) as image:
             return image.info.get("Software") == MARK
@@ -43,3 +44,17 @@ def is_exported_mask(path: Path) -> bool:
 def read_mask(path: Path) -> Mask:
     """Anything that is not black is plant."""
     return np.asarray(read_rgb(path).any(axis=2), np.uint8) * np.uint8(255)
+
+
+def mask_paths(names: Iterable[str], out: Path) -> dict[str, Path]:
+    """Where each photo's mask goes. Nothing but an earlier mask of ours may be there."""
+    owners: dict[Path, str] = {}
+    for name in names:
+        path = (out / name).with_suffix(".png")
+        if path in owners:
+            cause = f"{owners[path]} and {name} would both have this mask"
+            raise InputError(path, cause, "Rename one of them")
+        if path.exists() and not _is_exported_mask(path):
+            raise InputError(path, "a mask would overwrite this file", "Choose another --out")
+        owners[path] = name
+    return {name: path for path, name in owners.items()}

@@ -16,15 +16,15 @@ MAX_PARTS = 2000
 """Only the largest parts are clustered, which bounds the pairwise comparison."""
 
 
-def _clusters(boxes: Floats) -> Floats:
+def _clusters(boxes: Floats, gap: float) -> Floats:
     """A cluster number for each row of left, top, width, height."""
-    reach = 1 + GAP * boxes[:, 2:].max(axis=1, keepdims=True)
+    reach = 1 + gap * boxes[:, 2:].max(axis=1, keepdims=True)
     starts, ends = boxes[:, :2] - reach, boxes[:, :2] + boxes[:, 2:] + reach
     reaches = (starts[:, None] <= ends[None]).all(axis=2)
     return np.asarray(connected_components(reaches & reaches.T, directed=False)[1])
 
 
-def largest_cluster(mask: Mask) -> Mask:
+def largest_cluster(mask: Mask, gap: float = GAP) -> Mask:
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return mask
@@ -32,7 +32,7 @@ def largest_cluster(mask: Mask) -> Mask:
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(mask[window])
     areas = statistics[:, cv2.CC_STAT_AREA]
     parts = 1 + np.argsort(-areas[1:], kind="stable")[:MAX_PARTS]
-    clusters = _clusters(statistics[parts, :4])
+    clusters = _clusters(statistics[parts, :4], gap)
     kept = np.zeros(count, np.uint8)
     kept[parts[clusters == np.bincount(clusters, weights=areas[parts]).argmax()]] = 255
     pruned = np.zeros_like(mask)

@@ -4,8 +4,6 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from prefect import task
-from prefect.cache_policies import NO_CACHE
 
 from phytoflow.lineage.recorder import Recorder, Stage
 from phytoflow.store.artifacts import write_atomically
@@ -14,6 +12,7 @@ from phytoflow.store.hashing import digest_of_file
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
 from phytoflow.store.requests import PretrainRequest
+from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.files import Photo
 from phytoflow.tasks.readiness.masks import read_mask
 from phytoflow.tasks.readiness.rgb import read_rgb
@@ -42,7 +41,7 @@ def _without_plant(path: Path) -> Labelled:
     return Labelled(rgb, np.zeros(rgb.shape[:2], np.uint8))
 
 
-@task(name=PRETRAIN.name, cache_policy=NO_CACHE)
+@stage_task(PRETRAIN)
 def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
     recipe = request.model_dump(include={"encoder", "blocks", "steps", "seed"})
     with recorder.step(PRETRAIN, **recipe) as step:
@@ -69,12 +68,10 @@ def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
         decoder = fit_decoder(
             encoder, sets, unlabelled, steps=request.steps, seed=request.seed, on_step=on_step
         )
-        content = serialise(decoder, spec)
-        recorder.workspace.artifacts.put(content)
-        write_atomically(request.out, content)
+        write_atomically(request.out, serialise(decoder, spec))
+        model = recorder.use_model(find_weights(str(request.out)).node, request.out, REGISTRY_NAME)
         files = [file for each in pairs for pair in each.items() for file in pair]
         files += [*request.no_plant, *request.single_plants]
-        model = step.made(find_weights(str(request.out)).node, *map(_source, files))
+        step.made(model, *map(_source, files))
         step.metrics["final_loss"] = fmean(losses[-LOG_EVERY:])
-        recorder.tracker.register_model(model, REGISTRY_NAME)
     return model

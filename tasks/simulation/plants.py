@@ -122,9 +122,14 @@ def draw_blade(
 
 
 def draw_rosette(
-    canvas: Canvas, species: Species, rng: Generator, centre: Floats, radius: float
+    canvas: Canvas,
+    species: Species,
+    rng: Generator,
+    centre: Floats,
+    radius: float,
+    leaves: int | None = None,
 ) -> None:
-    leaves = int(rng.choice([2, 3, 4, 5, 6, 8, 12, 20]))
+    leaves = leaves or int(rng.choice([2, 3, 4, 5, 6, 8, 12, 20]))
     angle = rng.uniform(0, 2 * np.pi)
     for age in np.linspace(1, 0.3 if leaves > 3 else 0.8, leaves):
         angle += rng.normal(2.4, 0.2)

@@ -1,0 +1,110 @@
+"""The functions that process images."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from phytoflow.api.terminal import console, print_facts, progress_bars
+from phytoflow.store.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from phytoflow.flows.phenotyping import RunResult
+    from phytoflow.flows.segmentation import SegmentResult
+    from phytoflow.store.requests import RunRequest
+    from phytoflow.tasks.readiness.linking import Links
+
+RESULTS = Path("phytoflow-results")
+DEMO_RESULTS = Path("phytoflow-demo")
+
+
+@contextmanager
+def _working(out: Path, quiet: bool) -> Iterator[None]:
+    from phytoflow.services.prefect_server import connected
+    from phytoflow.store.workspace import Workspace
+
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        cause = f"results cannot be written here ({error.strerror})"
+        raise InputError(out, cause, "Choose another --out") from error
+    with ExitStack() as stack:
+        with nullcontext() if quiet else console(errors=True).status("Starting"):
+            stack.enter_context(connected(Workspace()))
+        with progress_bars(quiet):
+            yield
+
+
+def _understand(request: RunRequest, quiet: bool) -> Links:
+    """Bad input fails here, in a moment, before any server starts."""
+    from phytoflow.store.workspace import Workspace
+    from phytoflow.tasks.readiness.preview import preview
+    from phytoflow.tasks.readiness.summary import summarise
+    from phytoflow.tasks.segmentation.weights_file import find_weights
+
+    find_weights(request.model)
+    links = preview(Workspace(), request)
+    if not quiet:
+        print_facts(summarise(links))
+    return links
+
+
+def dry_run(images: str | Path, *, quiet: bool = False, **options: Any) -> pd.DataFrame:
+    """How `run` would link each image to a plant and a round, with none of the work done."""
+    from phytoflow.store.requests import RunRequest
+
+    links = _understand(RunRequest.of(**{"images": images, "out": RESULTS} | options), quiet)
+    return links.fields.rename_axis("image").reset_index()
+
+
+def run(
+    images: str | Path, *, out: str | Path = RESULTS, quiet: bool = False, **options: Any
+) -> RunResult:
+    """Measure the plants in `images`, and write traits.csv, ranking.csv and report.html to `out`.
+
+    The options are those of `phytoflow run`: metadata, experiment, pattern, columns (a dict by
+    role), date_order, modality, view, mm_per_px, base_row, keep and model.
+    """
+    from phytoflow.store.requests import RunRequest
+
+    request = RunRequest.of(images=images, out=out, **options)
+    _understand(request, quiet)
+    with _working(request.out, quiet):
+        from phytoflow.flows.phenotyping import run_flow
+
+        return run_flow(request)
+
+
+def segment(
+    images: str | Path, *, out: str | Path, model: str | Path = "default", quiet: bool = False
+) -> SegmentResult:
+    """Write a mask for each photo to `out`, in the same subfolders; 255 is any plant in view."""
+    from phytoflow.store.requests import SegmentRequest
+    from phytoflow.store.workspace import Workspace
+    from phytoflow.tasks.readiness.files import scan
+    from phytoflow.tasks.readiness.masks import mask_paths
+    from phytoflow.tasks.segmentation.weights_file import find_weights
+
+    request = SegmentRequest.of(images=images, out=out, model=model)
+    find_weights(request.model)
+    folder = scan(Workspace(), request.images, checksum=False)
+    mask_paths([photo.name for photo in folder.photos], request.out)
+    with _working(request.out, quiet):
+        from phytoflow.flows.segmentation import segment_flow
+
+        return segment_flow(request)
+
+
+def demo(*, out: str | Path = DEMO_RESULTS, quiet: bool = False) -> RunResult:
+    """Simulate a drought experiment in `out`, and run everything on it."""
+    folder = Path(out).expanduser().resolve()
+    with _working(folder, quiet):
+        from phytoflow.flows.demo import demo_flow
+
+        return demo_flow(folder)

@@ -1,0 +1,44 @@
+"""The commands for the workspace's servers."""
+
+import sys
+
+from phytoflow import api
+from phytoflow.api.servers import Status
+from phytoflow.api.terminal import console, print_facts
+
+
+def _addresses(state: Status) -> list[tuple[str, object]]:
+    return [
+        ("Workspace", state.home),
+        ("Prefect", state.prefect_url or "stopped"),
+        ("MLflow", state.mlflow_url or "stopped"),
+    ]
+
+
+def up() -> None:
+    """Serve the Prefect and MLflow UIs until `down`, and say how to log in."""
+    with console(errors=True).status("Starting"):
+        state = api.up()
+    # Output that is not a terminal tends to end up in a log that others can read.
+    password = state.password if sys.stdout.isatty() else "PASSWORD"
+    print_facts(
+        [
+            *_addresses(state),
+            ("Log in", f"Prefect asks for one line: {state.user}:{password}"),
+            ("", f"MLflow asks for the user {state.user} and the password {password}"),
+            ("Password", f"kept in {state.password_file}"),
+        ]
+    )
+
+
+def down() -> None:
+    """Stop the workspace's servers."""
+    state = api.down()
+    print_facts(_addresses(state))
+    if state.prefect_url:
+        console().print("A run is using the Prefect server, which will stop once it is idle.")
+
+
+def status() -> None:
+    """Show the workspace and which of its servers are running."""
+    print_facts(_addresses(api.status()))

@@ -1,0 +1,93 @@
+"""Read a column of dates without guessing between day and month."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from phytoflow.store.errors import InputError
+from phytoflow.store.requests import DateOrder
+
+DATE_IN_NAME = (
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<month>0[1-9]|1[0-2])(?P=dash)"
+    r"(?P<day>0[1-9]|[12]\d|3[01])"
+    r"(?:[-_ T]?(?P<hour>[01]\d|2[0-3])[-_.:h]?(?P<minute>[0-5]\d)(?:[-_.:]?(?P<second>[0-5]\d))?)?"
+    r"(?!\d)"
+)
+SHORT_DATE = re.compile(r"(\d\d?)([-/._ ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
+SPREADSHEET_DAYS = re.compile(r"[2-6]\d{4}(\.\d+)?")
+SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+
+
+def date_in_name(name: str) -> datetime | None:
+    """The last year-month-day in a path, with the time of day if one follows."""
+    for found in reversed(list(re.finditer(DATE_IN_NAME, name))):
+        year, _, month, day, hour, minute, second = found.groups("0")
+        with suppress(ValueError):
+            return datetime(int(year), int(month), int(day), int(hour), int(minute), int(second))
+    return None
+
+
+def _reading(text: str, order: DateOrder) -> datetime | None:
+    if SPREADSHEET_DAYS.fullmatch(text):
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86400))
+    if re.fullmatch(DATE_IN_NAME, text):
+        return date_in_name(text)
+    if short := SHORT_DATE.fullmatch(text):
+        parts = dict(zip(order, (short[1], short[3], short[4]), strict=True))
+        if int(parts["m"]) > 12:
+            return None
+        year = int(parts["y"])
+        text = f"{year + 2000 * (year < 100)}-{parts['m']}-{parts['d']}{short[5]}"
+    # The parser takes what is missing from its default, so two defaults expose a partial date.
+    with suppress(ValueError, OverflowError):
+        text = re.sub(r"^(\d{4}):(\d\d):(\d\d)", r"\1-\2-\3", text)
+        first, second = (
+            parser.parse(text, default=default, ignoretz=True)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+        )
+        return first if first == second else None
+    return None
+
+
+def is_date(text: str) -> bool:
+    return bool(_reading(text, "dmy") or _reading(text, "mdy"))
+
+
+def _possible_orders(texts: list[str]) -> list[DateOrder]:
+    separators = {short[2] for text in texts if (short := SHORT_DATE.fullmatch(text))}
+    if separators <= {"."}:
+        return ["dmy"]
+    return ["dmy", "mdy", "ymd"] if separators & {"-", "_"} else ["dmy", "mdy"]
+
+
+def parse_dates(
+    column: "pd.Series[str]", order: DateOrder | None, source: str | Path
+) -> "pd.Series[pd.Timestamp]":
+    """The whole column must fit one order of day, month and year, and no other."""
+    texts = list(column.dropna().unique())
+    readings = [
+        {text: _reading(text, each) for text in texts}
+        for each in ([order] if order else _possible_orders(texts))
+    ]
+
+    def place(text: str) -> str:
+        where = column.index[column == text][0]
+        return f"'{text}' ({'line ' if isinstance(where, int | np.integer) else ''}{where})"
+
+    best = max(readings, key=lambda reading: sum(map(bool, reading.values())))
+    if unread := [text for text in texts if not best[text]]:
+        cause = f"{place(unread[0])} is not a whole date, or not in the others' order"
+        raise InputError(source, cause, "Write it as year-month-day, like 2024-02-01")
+    for other in (reading for reading in readings if all(reading.values())):
+        if differing := [text for text in texts if other[text] != best[text]]:
+            text = differing[0]
+            cause = (
+                f"the date {place(text)} could be {best[text]:%d %B %Y} or {other[text]:%d %B %Y}"
+            )
+            raise InputError(source, cause, "Pass --date-order dmy, mdy or ymd")
+    return pd.to_datetime(column.map(best))

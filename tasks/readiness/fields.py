@@ -1,0 +1,75 @@
+"""Turn the columns of a table, or the fields of names, into the common schema."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from phytoflow.store.errors import InputError, some
+from phytoflow.store.requests import DateOrder
+from phytoflow.tasks.readiness.dates import is_date, parse_dates
+from phytoflow.tasks.readiness.roles import plain
+
+LABELS = ["experiment", "plant_id", "genotype", "treatment", "tray", "round", "view", "angle"]
+SAME_AS = {"plant": ["plantid"], "date": ["time"]} | {
+    role: [role]
+    for role in ("experiment", "genotype", "treatment", "tray", "round", "time", "view", "modality")
+}
+CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp]\.?[Mm]\.?)?"
+RGB_NAMES = ("rgb", "vis", "visible", "colour", "color")
+
+
+def settle_time_roles(table: pd.DataFrame, roles: Mapping[str, str]) -> dict[str, str]:
+    """`time`, `day` and `round` hold dates in some tables and counts in others: look and see."""
+    settled = dict(roles)
+    for role in ("time", "round", "day"):
+        if role not in settled:
+            continue
+        values = table[settled[role]].dropna()
+        if role == "time" and values.str.fullmatch(CLOCK).all():
+            if "date" not in settled:
+                del settled[role]
+        elif len(values) and all(map(is_date, values.unique()[:20])):
+            if role == "time" or "date" not in settled:
+                settled["date"] = settled.pop(role)
+        elif role == "time":
+            settled.setdefault("day", settled.pop(role))
+    day = settled.pop("day", None)
+    if day and not {"round", "date"} & settled.keys():
+        settled["round"] = day
+    return settled
+
+
+def common_fields(
+    table: pd.DataFrame, roles: Mapping[str, str], order: DateOrder | None, source: str | Path
+) -> pd.DataFrame:
+    """`LABELS` as text and `time` as a timestamp, with the table's index."""
+    by_role = {"plant_id" if role == "plant" else role: table[name] for role, name in roles.items()}
+    fields = pd.DataFrame({name: by_role.get(name) for name in LABELS}, table.index, dtype="str")
+    moments = by_role.get("date", pd.Series(index=table.index, dtype="str"))
+    if "time" in by_role:
+        moments = moments + (" " + by_role["time"]).fillna("").where(~moments.str.contains(":"), "")
+    fields["time"] = parse_dates(moments, order, source)
+    return fields
+
+
+def other_columns(
+    table: pd.DataFrame, roles: Mapping[str, str], fields: pd.DataFrame
+) -> pd.DataFrame:
+    """The user's own columns, less those that the common schema repeats under the same name."""
+    repeated = [
+        name
+        for role, name in roles.items()
+        if role == "image" or plain(name) in SAME_AS.get(role, ())
+    ]
+    own = table.drop(columns=repeated)
+    if roles.get("date") in own:
+        own[roles["date"]] = fields["time"].dt.strftime("%Y-%m-%d")
+    return own
+
+
+def require_rgb(table: pd.DataFrame, roles: Mapping[str, str], source: str | Path) -> None:
+    named = table[roles["modality"]].dropna().unique() if "modality" in roles else []
+    if others := [name for name in named if not plain(name).startswith(RGB_NAMES)]:
+        cause = f"the modality of some images is {some(others)}, and only RGB can be measured"
+        raise InputError(source, cause, "Keep the RGB photos in a folder of their own")

@@ -1,0 +1,67 @@
+"""The catalog's index of experiments and their images."""
+
+from pathlib import Path
+
+import pandas as pd
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from phytoflow.store import schema
+from phytoflow.store.catalog import Catalog, add_rows, replace_rows
+from phytoflow.store.hashing import key_of
+from phytoflow.store.requests import RunRequest
+from phytoflow.tasks.readiness.linking import Links
+
+GENERIC_FOLDERS = frozenset({"images", "img", "photos", "pictures", "raw", "rgb", "data"})
+
+
+def default_experiment(catalog: Catalog, folder: Path) -> str:
+    """The folder's name, unless that says nothing or another folder's experiment has it."""
+    telling = folder.parent if folder.name.casefold() in GENERIC_FOLDERS else folder
+    name = telling.name or "experiment"
+    column = schema.experiments.c
+    taken = catalog.rows(
+        select(column.name).where(column.name == name, column.folder != str(folder))
+    )
+    return f"{name}-{key_of(str(folder))[:6]}" if taken else name
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, object]]:
+    names, values = list(frame.columns), frame.astype(object).where(frame.notna(), None)
+    return [dict(zip(names, row, strict=True)) for row in values.to_numpy()]
+
+
+def write_index(connection: Connection, links: Links, request: RunRequest) -> None:
+    """An experiment is what its latest run found; results of earlier runs stay in the lineage."""
+    names = list(links.fields["experiment"].unique())
+    described = {"folder": str(links.folder.path), "request": request.model_dump(mode="json")}
+    replace_rows(connection, schema.experiments, [{"name": name, **described} for name in names])
+    connection.execute(
+        delete(schema.observations).where(schema.observations.c.experiment.in_(names))
+    )
+    design = ["genotype", "treatment", "tray"]
+    checksums = {photo.name: photo.sha256 or None for photo in links.folder.photos}
+    rows = [
+        fields | {"image": name, "sha256": checksums[name], "metadata": own | labels}
+        for name, fields, labels, own in zip(
+            links.fields.index,
+            _records(links.fields.drop(columns=design)),
+            _records(links.fields[design]),
+            _records(links.own_columns),
+            strict=True,
+        )
+    ]
+    add_rows(connection, schema.observations, rows)
+
+
+def write_lineage_ids(connection: Connection, traits: pd.DataFrame) -> None:
+    """Lets a query by an image's name find its current row."""
+    column = schema.observations.c
+    statement = (
+        update(schema.observations)
+        .where(
+            column.experiment == bindparam("the_experiment"), column.image == bindparam("the_image")
+        )
+        .values(lineage_id=bindparam("the_lineage_id"))
+    )
+    keys = traits[["experiment", "image", "lineage_id"]].add_prefix("the_")
+    connection.execute(statement, _records(keys))

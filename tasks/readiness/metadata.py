@@ -1,0 +1,80 @@
+"""Join a user's metadata table to the photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from phytoflow.store.errors import InputError, some
+from phytoflow.store.requests import RunRequest
+from phytoflow.tasks.readiness.fields import (
+    common_fields,
+    other_columns,
+    require_rgb,
+    settle_time_roles,
+)
+from phytoflow.tasks.readiness.files import Photo
+from phytoflow.tasks.readiness.matching import match_by_image, match_by_plant, plants_in_names
+from phytoflow.tasks.readiness.roles import assign_roles, is_usual, plain
+from phytoflow.tasks.readiness.tables import read_table
+
+PER_IMAGE_ROLES = frozenset({"round", "date", "time", "day", "view", "angle"})
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The frames have a row for each photo that has one in the table, under the photo's name."""
+
+    fields: pd.DataFrame
+    own_columns: pd.DataFrame
+    roles: dict[str, str]
+    unused_lines: list[int]
+
+
+def _roles(table: pd.DataFrame, request: RunRequest, source: Path) -> dict[str, str]:
+    filled = [name for name in table if table[name].notna().any()]
+    roles = assign_roles(map(str, filled), request.columns, source)
+    if "image" in roles:
+        return settle_time_roles(table, roles)
+    if "plant" not in roles:
+        cause = f"none of its columns ({some(table.columns, 12)}) names the images or the plants"
+        raise InputError(source, cause, "Pass --column image=NAME or --column plant=NAME")
+    # With one row for each plant, a date is the day of sowing or harvest, not of a photo.
+    if table.drop_duplicates()[roles["plant"]].dropna().is_unique:
+        return {role: name for role, name in roles.items() if role not in PER_IMAGE_ROLES}
+    return settle_time_roles(table, roles)
+
+
+def join_table(
+    photos: Sequence[Photo], named: pd.DataFrame, request: RunRequest, source: Path
+) -> Joined:
+    """`named` has the common fields that the photos' names gave."""
+    chosen = {plain(name) for name in request.columns.values()} - {""}
+    table = read_table(source, lambda name: is_usual(name) or plain(name) in chosen)
+    roles = _roles(table, request, source)
+    listed = common_fields(table, roles, request.date_order, source)
+    key = roles.get("image") or roles["plant"]
+    if "image" in roles:
+        matches = match_by_image(photos, table, key, source)
+    else:
+        unnamed = named.index[named["plant_id"].isna()]
+        found = plants_in_names(unnamed, listed["plant_id"].dropna(), source)
+        named = named.fillna({"plant_id": found})
+        matches = match_by_plant(named, listed, table, source)
+    if not matches:
+        cause = (
+            f"no row matches an image: column '{key}' has {some(table[key].dropna(), 2)}, "
+            f"and the images are {some((photo.name for photo in photos), 2)}"
+        )
+        raise InputError(source, cause, "Check the table, or pass --pattern or --column image=NAME")
+    lines, names = list(matches.values()), list(matches)
+    require_rgb(table.loc[lines], roles, source)
+    fields = listed.loc[lines].set_axis(names)
+    if "image" not in roles:
+        # Such a row is found by the photo's own time, and the photo's 007 is the table's 7.
+        fields["time"] = named["time"].combine_first(fields["time"])
+        padded = named["plant_id"].reindex(names)
+        fields["plant_id"] = fields["plant_id"].mask(padded.str.isdigit().fillna(False), padded)
+    own = other_columns(table, roles, listed).loc[lines].set_axis(names)
+    return Joined(fields, own, roles, sorted(set(table.drop_duplicates().index) - set(lines)))

@@ -1,0 +1,37 @@
+"""AI-readiness, as Prefect tasks."""
+
+from pathlib import Path
+
+from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.store.requests import RunRequest
+from phytoflow.tasks.prefect_task import stage_task
+from phytoflow.tasks.readiness.files import Folder, scan
+from phytoflow.tasks.readiness.index import default_experiment, write_index
+from phytoflow.tasks.readiness.linking import PLANT, Links, link
+
+CHECKSUM = Stage("checksum", 1)
+LINK = Stage("link", 1)
+
+
+@stage_task(CHECKSUM)
+def checksum_images(recorder: Recorder, images: Path) -> Folder:
+    with recorder.step(CHECKSUM, images=str(images)) as step:
+        folder = scan(recorder.workspace, images, checksum=True)
+        step.metrics |= {"images": len(folder.photos), "images_unreadable": len(folder.unreadable)}
+    return folder
+
+
+@stage_task(LINK)
+def link_metadata(recorder: Recorder, folder: Folder, request: RunRequest) -> Links:
+    parameters = request.model_dump(
+        mode="json", include={"metadata", "pattern", "columns", "date_order", "view"}
+    )
+    with recorder.step(LINK, **parameters) as step:
+        links = link(folder, request, default_experiment(recorder.workspace.catalog, folder.path))
+        step.writes.append(lambda connection: write_index(connection, links, request))
+        step.metrics |= {
+            "plants": len(links.fields[PLANT].drop_duplicates()),
+            "rounds": links.fields["round"].nunique(),
+            "images_unmatched": len(links.unmatched),
+        }
+    return links

@@ -1,0 +1,57 @@
+"""Say what was understood of an experiment, so that a user can check it before the work."""
+
+from phytoflow.store.errors import counted, some
+from phytoflow.tasks.readiness.linking import PLANT, Links
+
+
+def _rounds(links: Links) -> str:
+    rounds, times = links.fields["round"].dropna(), links.fields["time"].dropna()
+    if times.empty:
+        span = f", {rounds.min():g} to {rounds.max():g}" if rounds.nunique() > 1 else ""
+    else:
+        days = dict.fromkeys(f"{moment:%Y-%m-%d}" for moment in (times.min(), times.max()))
+        span = ", " + " to ".join(days)
+    return f"{rounds.nunique()}{span}"
+
+
+def summarise(links: Links) -> list[tuple[str, str]]:
+    """Lines of a topic and what is known of it."""
+    fields, folder = links.fields, links.folder
+
+    def distinct(column: str) -> str:
+        values = sorted(fields[column].dropna().unique())
+        return f"{len(values)}: {some(values)}" if values else ""
+
+    def listed(noun: str, names: list[str]) -> str:
+        return f"{counted(len(names), noun)}: {some(names)}" if names else ""
+
+    plants = f"{len(fields[PLANT].drop_duplicates()):,}"
+    if len(fields) > 1 and not links.pattern and "plant" not in links.roles:
+        plants += " (one for each image; link images to plants with --metadata or --pattern)"
+    views = distinct("view") or "not known"
+    if not fields["view"].str.startswith(("side", "top")).all():
+        views += " (for photos from the side, --view side measures height from the plant's base)"
+    repeats = int(fields.duplicated([*PLANT, "round", "view"]).sum())
+    lines = [
+        ("Experiment", links.title),
+        ("Images", f"{len(fields):,} RGB"),
+        ("Plants", plants),
+        ("Rounds", _rounds(links)),
+        ("Views", views),
+        ("Genotypes", distinct("genotype")),
+        ("Treatments", distinct("treatment")),
+        ("File names", links.pattern or ""),
+        ("Columns used", ", ".join(f"{role}={name}" for role, name in links.roles.items())),
+        ("No match", listed("image", links.unmatched)),
+        ("No image", listed("table row", [f"line {line}" for line in links.unused_lines])),
+        (
+            "Repeats",
+            f"{counted(repeats, 'image')} of a plant, round and view that has one already; the report averages them"
+            if repeats
+            else "",
+        ),
+        ("Not PNG, JPEG or TIFF", listed("image", folder.unsupported)),
+        ("Unreadable", listed("image", list(folder.unreadable))),
+        *(("Note", note) for note in links.notes),
+    ]
+    return [(topic, text) for topic, text in lines if text]

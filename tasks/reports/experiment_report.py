@@ -1,0 +1,110 @@
+"""The self-contained HTML report on a run."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from phytoflow.store.artifacts import Artifacts
+from phytoflow.store.errors import counted, some
+from phytoflow.store.lineage_records import Node
+from phytoflow.tasks.analysis.ranking import Comparison
+from phytoflow.tasks.reports import figures, wording
+from phytoflow.tasks.traits.definitions import BY_NAME, FLAGS
+from phytoflow.tasks.traits.quality import flag_counts, has_flag
+
+MAX_OVERLAYS = 120
+MIN_UNFLAGGED_OVERLAYS = 24
+MAX_RANKED = 30
+
+
+@dataclass(frozen=True)
+class Contents:
+    traits: pd.DataFrame
+    comparisons: list[Comparison]
+    measured: Mapping[str, Node]
+    unreadable: Mapping[str, str]
+    understood: list[tuple[str, str]]
+    origin: list[tuple[str, str]]
+    simulated: bool
+
+
+def _data_uri(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _shown(traits: pd.DataFrame) -> pd.DataFrame:
+    """The flagged rows, the gravest and least sure first; then an even sample of the rest."""
+    gravity = np.select([has_flag(traits, flag) for flag in FLAGS], range(len(FLAGS)), len(FLAGS))
+    flagged = traits.assign(gravity=gravity)[traits["qc"] != ""].sort_values(
+        ["gravity", "confidence"]
+    )
+    clean = traits[traits["qc"] == ""]
+    room = min(len(clean), max(MAX_OVERLAYS - len(flagged), MIN_UNFLAGGED_OVERLAYS))
+    sample = clean.iloc[np.linspace(0, len(clean) - 1, room).astype(int)]
+    return pd.concat([flagged.head(MAX_OVERLAYS - room), sample])
+
+
+def _overlays(contents: Contents, artifacts: Artifacts) -> list[dict[Any, Any]]:
+    traits = contents.traits
+    cards = _shown(traits[traits["image"].isin(contents.measured)]).to_dict("records")
+    for card in cards:
+        node = contents.measured[card["image"]]
+        start, end = node.details["overlay_rows"]
+        base = (card["base_y_px"] - start) / (end - start)
+        card["picture"] = _data_uri(artifacts.get(str(node.sha256)), "jpeg")
+        card["base_percent"] = round(100 * base, 1) if 0 <= base <= 1 else None
+    return cards
+
+
+def _section(comparison: Comparison, rows: pd.DataFrame) -> dict[str, Any]:
+    grows = comparison.rows.groupby("plant_id")["round"].nunique().max() > 1
+    return {
+        "comparison": comparison,
+        "unit": BY_NAME[comparison.trait].unit,
+        "labels": wording.round_labels(rows),
+        "curves": _data_uri(figures.growth_curves(comparison), "svg+xml") if grows else None,
+    }
+
+
+def render(contents: Contents, artifacts: Artifacts) -> bytes:
+    traits = contents.traits
+    experiments = [
+        {
+            "name": name,
+            "sections": [
+                _section(each, rows) for each in contents.comparisons if each.experiment == name
+            ],
+            "coverage": _data_uri(figures.coverage(rows), "svg+xml")
+            if rows["round"].notna().any()
+            else None,
+        }
+        for name, rows in traits.groupby("experiment")
+    ]
+    environment = Environment(
+        loader=PackageLoader("phytoflow.tasks.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": wording.number,
+        "word": wording.trait_word,
+        "some": some,
+        "counted": counted,
+    }
+    page = environment.get_template("experiment.html").render(
+        contents=contents,
+        experiments=experiments,
+        flags=[(flag, count, FLAGS[flag]) for flag, count in flag_counts(traits).items() if count],
+        overlays=_overlays(contents, artifacts),
+        definitions=[BY_NAME[name] for name in traits.columns if name in BY_NAME],
+        max_ranked=MAX_RANKED,
+        max_panels=figures.MAX_PANELS,
+    )
+    return page.encode()

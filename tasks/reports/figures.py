@@ -1,0 +1,163 @@
+"""The report's figures, as SVG."""
+
+import io
+import math
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from phytoflow.tasks.analysis.ranking import Comparison, usable
+from phytoflow.tasks.reports.wording import round_labels, round_times, trait_label
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
+GREY = "#b5b5b5"
+COVERAGE = {
+    "no image": "#f1f1ee",
+    "not usable": "#d55e00",
+    "flagged": "#f0c54a",
+    "measured": "#3a8f63",
+}
+MAX_PANELS = 12
+MAX_LABELS = 60
+MAX_VECTOR_LINES = 300
+Parameters = ParamSpec("Parameters")
+
+
+def _as_svg(draw: Callable[Parameters, Figure]) -> Callable[Parameters, bytes]:
+    @wraps(draw)
+    def render(*args: Parameters.args, **kwargs: Parameters.kwargs) -> bytes:
+        style = {
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "font.size": 9,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "phytoflow",
+            "text.parse_math": False,  # A $ in a genotype's name is only a $.
+        }
+        with matplotlib.rc_context(style), warnings.catch_warnings():
+            # The browser sets the text, with fonts of its own.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            file = io.BytesIO()
+            draw(*args, **kwargs).savefig(file, format="svg", dpi=130, metadata={"Date": None})
+        return file.getvalue()
+
+    return render
+
+
+def _short(name: object) -> str:
+    text = str(name)
+    return text if len(text) <= 32 else "…" + text[-31:]
+
+
+def _draw_plants(
+    axes: Axes, rows: pd.DataFrame, comparison: Comparison, colours: dict[str, str]
+) -> None:
+    # A view that only some rounds have would put steps in a plant's line.
+    views = rows.fillna({"view": ""})
+    rounds = views.groupby(["plant_id", "view"])["round"].transform("nunique")
+    steady = views[rounds == rounds.groupby(views["plant_id"]).transform("max")]
+    points = steady.groupby(["plant_id", "round"])[["x", comparison.trait]].mean()
+    plants = points.index.get_level_values("plant_id")
+    lines = np.split(points.to_numpy(), np.flatnonzero(plants[1:] != plants[:-1]) + 1)
+    names = steady.groupby("plant_id")[comparison.ranked].first()
+    shades = [colours.get(name, GREY) for name in names]
+    order = np.argsort([shade != GREY for shade in shades], kind="stable")
+    crowded = len(lines) > MAX_VECTOR_LINES
+    axes.add_collection(
+        LineCollection(
+            [lines[index] for index in order],
+            colors=[shades[index] for index in order],
+            linewidths=0.6 if crowded else 1.2,
+            rasterized=crowded,
+        )
+    )
+    if not crowded:
+        axes.scatter(*points.to_numpy().T, s=7, c=np.repeat(shades, [len(line) for line in lines]))
+    axes.autoscale_view()
+
+
+@_as_svg
+def growth_curves(comparison: Comparison) -> Figure:
+    """A line for each plant and a panel for each treatment, with the compared window shaded."""
+    times = round_times(comparison.rows)
+    rounds = comparison.rows["round"].unique()
+    positions = dict(zip(rounds, rounds if times is None else date2num(times[rounds]), strict=True))
+    rows = comparison.rows.assign(x=comparison.rows["round"].map(positions))
+    rankings = [each for each in comparison.rankings if each.treatment in set(rows["treatment"])][
+        :MAX_PANELS
+    ]
+    ranked = [each.entries for each in rankings if len(each.entries)]
+    leaders = list(pd.concat(ranked).sort_index(kind="stable")["name"]) if ranked else []
+    names = dict.fromkeys([*leaders, *rows[comparison.ranked].dropna()])
+    colours = dict(zip(names, COLOURS, strict=False))
+
+    columns = min(len(rankings), 3)
+    panel_rows = math.ceil(len(rankings) / columns)
+    figure = Figure((10, 0.6 + 2.9 * panel_rows), layout="constrained")
+    panels = figure.subplots(panel_rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, ranking in zip(panels, rankings, strict=False):
+        _draw_plants(axes, rows[rows["treatment"] == ranking.treatment], comparison, colours)
+        if ranking.window and ranking.is_gain:
+            first, last = (positions[end] for end in ranking.window)
+            axes.axvspan(first, last, color="#eef3ea", zorder=0)
+        axes.set_title(ranking.treatment and f"Treatment {_short(ranking.treatment)}", loc="left")
+        if times is None:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set_xlabel("Round")
+        else:
+            locator = AutoDateLocator(minticks=3, maxticks=7)
+            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    for axes in panels[len(rankings) :]:
+        axes.set_visible(False)
+    panels[0].set_ylim(bottom=0)
+    figure.supylabel(trait_label(comparison.trait), size=9)
+    legend = colours | ({"others": GREY} if len(names) > len(colours) else {})
+    handles = [Line2D([], [], color=colour) for colour in legend.values()]
+    figure.legend(
+        handles, list(map(_short, legend)), loc="outside lower center", ncols=5, frameon=False
+    )
+    return figure
+
+
+@_as_svg
+def coverage(rows: pd.DataFrame) -> Figure:
+    """Plants by rounds, each cell showing the best of that plant's images in that round."""
+    rows = rows.dropna(subset="round")
+    state = rows.index.isin(usable(rows).index) * np.where(rows["qc"] == "", 2, 1) + 1
+    grid = rows.assign(state=state).pivot_table("state", "plant_id", "round", "max", fill_value=0)
+    figure = Figure((10, 1.7 + 0.17 * min(len(grid), MAX_LABELS)), layout="constrained")
+    axes = figure.subplots()
+    shades = ListedColormap(list(COVERAGE.values()))
+    few = len(grid) <= MAX_LABELS and len(grid.columns) <= MAX_LABELS
+    axes.pcolormesh(
+        grid, cmap=shades, vmin=0, vmax=3, edgecolors="white" if few else "none", rasterized=not few
+    )
+    labels = round_labels(rows)
+    for axis, names in (
+        (axes.xaxis, [labels[each] for each in grid.columns]),
+        (axes.yaxis, list(grid.index)),
+    ):
+        shown = range(0, len(names), math.ceil(len(names) / MAX_LABELS))
+        axis.set_ticks(
+            [index + 0.5 for index in shown], [_short(names[index]) for index in shown], size=8
+        )
+    axes.tick_params(length=0)
+    axes.tick_params("x", labelrotation=90)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    handles = [Patch(color=colour, label=label) for label, colour in COVERAGE.items()]
+    figure.legend(handles=handles[::-1], loc="outside upper center", ncols=4, frameon=False)
+    return figure

@@ -1,0 +1,36 @@
+"""How traits, rounds and numbers are written for people."""
+
+import math
+
+import pandas as pd
+
+from phytoflow.tasks.traits.definitions import BY_NAME
+
+
+def trait_word(trait: str) -> str:
+    return trait.rsplit("_", 1)[0].replace("_", " ")
+
+
+def trait_label(trait: str) -> str:
+    return f"{trait_word(trait).capitalize()} ({BY_NAME[trait].unit})"
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}").replace("-", "−")
+
+
+def round_times(rows: pd.DataFrame) -> "pd.Series[pd.Timestamp] | None":
+    """When each round took place, or None unless that is known and in the rounds' order."""
+    times = rows.groupby("round")["time"].median()
+    ordered = times.notna().all() and times.is_monotonic_increasing and times.is_unique
+    return times if ordered else None
+
+
+def round_labels(rows: pd.DataFrame) -> dict[float, str]:
+    times = round_times(rows)
+    if times is None:
+        return {each: f"round {each:g}" for each in rows["round"].dropna().unique()}
+    layout = "%Y-%m-%d" if times.dt.date.is_unique else "%Y-%m-%d %H:%M"
+    return dict(zip(times.index, times.dt.strftime(layout), strict=True))

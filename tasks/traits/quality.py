@@ -1,0 +1,59 @@
+"""The `qc` flags. They are set when traits are read, since they depend on views and rounds."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from phytoflow.tasks.readiness.linking import PLANT
+from phytoflow.tasks.traits.definitions import FLAGS
+
+MIN_CONFIDENCE = 0.8
+MAX_AREA_FALL = 0.4
+MAX_HEIGHT_FALL = 0.3
+
+
+def seen_from(rows: pd.DataFrame, direction: str) -> "pd.Series[bool]":
+    return rows["view"].fillna("").str.startswith(direction)
+
+
+def has_flag(rows: pd.DataFrame, *flags: str) -> "pd.Series[bool]":
+    return rows["qc"].str.contains("|".join(flags))
+
+
+def flag_counts(rows: pd.DataFrame) -> dict[str, int]:
+    return {flag: int(has_flag(rows, flag).sum()) for flag in FLAGS}
+
+
+def _fell(rows: pd.DataFrame, trait: str, share: float) -> "pd.Series[bool]":
+    """Only falls count: bolting can multiply a height by four, and is no error."""
+    series = [*PLANT, "view"]
+    keyed = rows.fillna({"view": ""})
+    usable = keyed[keyed["several_plants"] == 0]
+    by_round = usable.groupby([*series, "round"])[trait].median()
+    before = by_round.groupby(level=series).shift().rename("before")
+    return (
+        usable.join(before, on=[*series, "round"])["before"].reindex(rows.index) * (1 - share)
+        > rows[trait]
+    )
+
+
+def quality_flags(
+    rows: pd.DataFrame, unreadable: Collection[str], unmatched: Collection[str]
+) -> "pd.Series[str]":
+    """The flags of each row, joined by ";". `rows` is indexed by the photo's name."""
+    is_unreadable = rows.index.isin(unreadable)
+    raised = {
+        "unreadable": is_unreadable,
+        "empty": rows["area_px"].isna() & ~is_unreadable,
+        "several_plants": rows["several_plants"] == 1,
+        "low_confidence": rows["confidence"] < MIN_CONFIDENCE,
+        "sudden_drop": _fell(rows, "area_px", MAX_AREA_FALL)
+        | (_fell(rows, "height_px", MAX_HEIGHT_FALL) & seen_from(rows, "side")),
+        "cut_off": (rows["touches_top_or_side"] == 1)
+        | ((rows["touches_bottom"] == 1) & seen_from(rows, "top")),
+        "no_metadata": rows.index.isin(unmatched),
+    }
+    table = pd.DataFrame(raised, rows.index)[list(FLAGS)]
+    return pd.Series(
+        [";".join(table.columns[row]) for row in table.to_numpy()], rows.index, dtype="str"
+    )
