@@ -1,7 +1,6 @@
 """The one recorder. It writes each step to the catalog, to MLflow and as OpenLineage events."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -69,9 +68,12 @@ class Recorder:
         self, workspace: Workspace, run: RunRecord, tracker: Tracker, root: LiveSpan
     ) -> None:
         self.workspace, self.run, self.tracker, self._root = workspace, run, tracker, root
-        self.metrics: Counter[str] = Counter()
+        self.metrics: dict[str, float] = {}
         """The steps' metrics, summed by name."""
         self.models: list[Node] = []
+
+    def count(self, metrics: Mapping[str, float]) -> None:
+        self.metrics |= {name: self.metrics.get(name, 0) + metrics[name] for name in metrics}
 
     def known(self, keys: Collection[str]) -> dict[str, Node]:
         """The results that exist already, by key. One whose artifact was lost does not."""
@@ -135,7 +137,7 @@ class Recorder:
                 for write in done.writes:
                     write(connection)
                 self._emit(connection, body)
-            self.metrics.update(done.metrics | {f"seconds/{stage.name}": seconds})
+            self.count(done.metrics | {f"seconds/{stage.name}": seconds})
             self.tracker.log_step(self._root, record, started_ns)
 
         with self.workspace.catalog.transaction() as connection:

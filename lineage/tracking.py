@@ -13,6 +13,8 @@ from mlflow.utils.time import get_current_time_millis
 from phytoflow.store.lineage_records import Node, StepRecord
 from phytoflow.store.workspace import Workspace
 
+KIND = {"mlflow.experimentKind": "custom_model_development"}
+"""Without this, an experiment that has traces opens on the UI's pages for chatbots."""
 STATUSES = {"completed": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
 
 
@@ -40,7 +42,9 @@ class Tracker:
                 client.restore_experiment(known.experiment_id)
             location = (workspace.home / "mlflow" / "artifacts").as_uri()
             self._experiment_id = (
-                known.experiment_id if known else client.create_experiment(experiment, location)
+                known.experiment_id
+                if known
+                else client.create_experiment(experiment, location, KIND)
             )
         self.run_id: str = client.create_run(self._experiment_id, None, tags, name).info.run_id
 
@@ -62,7 +66,10 @@ class Tracker:
             mlflow.set_tracking_uri(previous)  # type: ignore[arg-type]
 
     def log_step(self, root: LiveSpan, step: StepRecord, started_ns: int) -> None:
-        attributes = {"phytoflow.step_id": step.id, "phytoflow.stage_version": step.stage_version}
+        attributes = {
+            "phytoflow.step_id": step.id,
+            "phytoflow.stage_version": str(step.stage_version),
+        }
         span = mlflow.start_span_no_context(
             step.stage,
             parent_span=root,

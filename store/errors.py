@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 class PhytoflowError(Exception):
-    """Names what is at fault, the cause and the fix. The command line prints it and exits with 2."""
+    """Names what is at fault, the cause and the fix. The command line then exits with 2."""
 
     def __init__(self, subject: str | Path, cause: str, fix: str) -> None:
         super().__init__(subject, cause, fix)

@@ -58,4 +58,4 @@ class TraitTables:
                 wanted = database.from_df(pd.DataFrame({"key": list(keys)}, dtype=object))
                 rows = rows.set_alias("parts").join(wanted.set_alias("wanted"), "key", how="semi")
             # Two runs at once may both have measured an image.
-            return rows.df().drop_duplicates("key")
+            return pd.DataFrame(rows.df()).drop_duplicates("key")

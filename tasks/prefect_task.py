@@ -21,12 +21,8 @@ def stage_task(
 
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
         as_task: Any = task(
-            function,
-            name=stage.name,
-            version=str(stage.version),
-            cache_policy=NO_CACHE,
-            persist_result=False,
-        )
+            name=stage.name, version=str(stage.version), cache_policy=NO_CACHE, persist_result=False
+        )(function)
 
         @wraps(function)
         def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:

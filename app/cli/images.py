@@ -49,7 +49,7 @@ def _print_outcome(result: "RunResult") -> None:
     from phytoflow.tasks.traits.quality import flag_counts
 
     usable = len(result.traits) - len(result.unreadable)
-    work = f"{result.segmented} segmented and {result.measured} measured now, the rest reused"
+    work = f"{result.segmented} segmented now, {usable - result.segmented} reused"
     flags = [
         ("Flagged", f"{flag}, {counted(count, 'image')}. {FLAGS[flag]}")
         for flag, count in flag_counts(result.traits).items()
@@ -145,7 +145,7 @@ def run(
 def segment(images: Images, out: Out, model: Model = "default") -> None:
     """Write a mask for each photo: 255 is any plant in view."""
     result = api.segment(images, out=out, model=model)
-    done = f"{counted(len(result.masks), 'mask')} in {out}: {result.segmented} segmented now, the rest reused"
+    done = f"{counted(len(result.masks), 'mask')} in {out}: {result.segmented} segmented now"
     skipped = [("Skipped", f"not PNG, JPEG or TIFF: {some(result.unsupported)}")] * bool(
         result.unsupported
     )

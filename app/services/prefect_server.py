@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from phytoflow.services.leases import active_leases, lease, pin_file
 from phytoflow.services.processes import HOST, USER, Service, password
@@ -51,21 +52,25 @@ def stop_unless_needed(workspace: Workspace) -> None:
             server.stop()
 
 
+def _not_from_prefect(record: logging.LogRecord) -> bool:
+    return not record.name.startswith("prefect")
+
+
 @contextmanager
 def _quiet_console() -> Iterator[None]:
     """Prefect's log, tracebacks and all, goes to its UI; the terminal gets one clear message."""
+    from prefect.logging.configuration import ensure_logging_setup
     from prefect.logging.handlers import PrefectConsoleHandler
 
-    loggers = [logging.getLogger(name) for name in ("", "prefect.flow_runs", "prefect.task_runs")]
-    handlers = {handler for logger in loggers for handler in logger.handlers}
-    levels = {each: each.level for each in handlers if isinstance(each, PrefectConsoleHandler)}
-    for handler in levels:
-        handler.setLevel(logging.CRITICAL)
+    ensure_logging_setup()
+    handlers = [each for each in logging.root.handlers if isinstance(each, PrefectConsoleHandler)]
+    for handler in handlers:
+        handler.addFilter(_not_from_prefect)
     try:
         yield
     finally:
-        for handler, level in levels.items():
-            handler.setLevel(level)
+        for handler in handlers:
+            handler.removeFilter(_not_from_prefect)
 
 
 @contextmanager
@@ -85,10 +90,10 @@ def connected(workspace: Workspace) -> Iterator[None]:
 
         open_client(workspace)
         # A cluster's HTTP proxy must not be handed the password, and cannot reach this server.
-        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
         if HOST not in exempt and exempt != "*":
-            os.environ["no_proxy"] = f"{exempt},{HOST}".lstrip(",")  # noqa: SIM112
-        address = {
+            os.environ["no_proxy"] = f"{exempt},{HOST}".lstrip(",")
+        address: dict[Any, str] = {
             settings.PREFECT_API_URL: server.wait_until_ready(HEALTH) + "/api",
             settings.PREFECT_API_AUTH_STRING: f"{USER}:{password(workspace)}",
         }

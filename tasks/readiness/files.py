@@ -101,7 +101,8 @@ def scan(workspace: Workspace, images: Path, *, checksum: bool) -> Folder:
     catalog, workers = workspace.catalog, workspace.settings.workers
     rows = catalog.rows_with(schema.files.c.path, [str(path) for path in candidates])
     known = {Path(row["path"]): dict(row) for row in rows}
-    progress = Progress("Checksumming" if checksum else "Listing", len(candidates))
+    # Listing is quick, and a bar for it would only be noise.
+    progress = Progress("Checksumming", len(candidates) if checksum else 0)
     photos, unreadable = [], {}
     for batch in batches(candidates, 16 * workers):
         outcomes = each_image(lambda p: _facts(p, known.get(p), checksum), batch, workers, progress)

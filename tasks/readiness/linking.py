@@ -65,7 +65,7 @@ def _from_names(
     fields = common_fields(parsed, roles, request.date_order, request.images)
     own = other_columns(parsed, roles, fields) if request.pattern else parsed[[]]
     hints = [date_in_name(photo.name) or photo.taken for photo in folder.photos]
-    fields["time"] = fields["time"].fillna(pd.Series(pd.to_datetime(hints), names))
+    fields["time"] = fields["time"].fillna(pd.to_datetime(pd.Series(hints, names)))
     return fields, own, fitting
 
 

@@ -1,11 +1,13 @@
 """Find each photo's row in a metadata table. Each function gives line numbers by photo name."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +29,7 @@ def _backwards(path: str) -> list[str]:
 
 
 def _shared(first: list[str], second: list[str]) -> int:
-    return len(os.path.commonprefix([first, second]))
+    return len(list(takewhile(bool, map(eq, first, second))))
 
 
 def _only_row(table: pd.DataFrame, lines: Sequence[int], what: str, source: Path, fix: str) -> int:
@@ -134,11 +136,12 @@ def match_by_plant(
     """
     lines: dict[str, list[int]] = defaultdict(list)
     alike: dict[str, set[str]] = defaultdict(set)
-    for line, plant in listed["plant_id"].dropna().to_dict().items():
+    plants = listed["plant_id"].dropna()
+    for line, plant in zip(plants.index, plants, strict=True):
         lines[plant].append(line)
         alike[_unpadded(plant)].add(plant)
 
-    def occasions(fields: pd.DataFrame) -> "pd.Series[object]":
+    def occasions(fields: pd.DataFrame) -> Any:
         if listed["round"].notna().any() and named["round"].notna().any():
             return fields["round"].map(round_number, na_action="ignore")
         return fields["time"].dt.date

@@ -20,6 +20,8 @@ FORMATS = ("PNG", "JPEG", "TIFF")
 
 # Pillow warns from half its limit of 179 megapixels, and refuses from the header above it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# A damaged file gets our own message.
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL")
 
 
 @contextmanager

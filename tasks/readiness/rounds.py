@@ -28,7 +28,8 @@ def _from_times(fields: pd.DataFrame) -> "pd.Series[float]":
             >= 0.8 * moments
         ):
             break
-    return fields["time"].dt.floor(period).groupby(fields["experiment"]).rank(method="dense")
+    periods = fields.assign(time=fields["time"].dt.floor(period))
+    return periods.groupby("experiment")["time"].rank(method="dense")
 
 
 def number_rounds(fields: pd.DataFrame, source: str | Path) -> "pd.Series[float]":

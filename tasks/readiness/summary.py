@@ -46,7 +46,7 @@ def summarise(links: Links) -> list[tuple[str, str]]:
         ("No image", listed("table row", [f"line {line}" for line in links.unused_lines])),
         (
             "Repeats",
-            f"{counted(repeats, 'image')} of a plant, round and view that has one already; the report averages them"
+            f"{counted(repeats, 'image')} with the plant, round and view of another; averaged"
             if repeats
             else "",
         ),

@@ -38,7 +38,7 @@ def _csv_grids(path: Path) -> list[Grid]:
     text, grids = path.read_text(encoding="utf-8-sig"), []
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        grids.append({reader.line_num: [_text(cell) for cell in row] for row in reader})
+        grids.append({line: list(map(_text, row)) for line, row in enumerate(reader, start=1)})
     return grids
 
 

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 import matplotlib
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -39,7 +39,7 @@ Parameters = ParamSpec("Parameters")
 def _as_svg(draw: Callable[Parameters, Figure]) -> Callable[Parameters, bytes]:
     @wraps(draw)
     def render(*args: Parameters.args, **kwargs: Parameters.kwargs) -> bytes:
-        style = {
+        style: dict[Any, Any] = {
             "axes.spines.right": False,
             "axes.spines.top": False,
             "font.size": 9,
@@ -85,7 +85,12 @@ def _draw_plants(
         )
     )
     if not crowded:
-        axes.scatter(*points.to_numpy().T, s=7, c=np.repeat(shades, [len(line) for line in lines]))
+        axes.scatter(
+            points["x"],
+            points[comparison.trait],
+            s=7,
+            c=np.repeat(shades, [len(line) for line in lines]),
+        )
     axes.autoscale_view()
 
 
@@ -119,7 +124,8 @@ def growth_curves(comparison: Comparison) -> Figure:
             axes.set_xlabel("Round")
         else:
             locator = AutoDateLocator(minticks=3, maxticks=7)
-            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+            layout = "%d %b" if np.ptp(rows["x"]) > 4 else "%d %b\n%H:%M"
+            axes.xaxis.set(major_locator=locator, major_formatter=DateFormatter(layout))
     for axes in panels[len(rankings) :]:
         axes.set_visible(False)
     panels[0].set_ylim(bottom=0)
@@ -147,7 +153,7 @@ def coverage(rows: pd.DataFrame) -> Figure:
     )
     labels = round_labels(rows)
     for axis, names in (
-        (axes.xaxis, [labels[each] for each in grid.columns]),
+        (axes.xaxis, [labels[float(each)] for each in grid.columns]),
         (axes.yaxis, list(grid.index)),
     ):
         shown = range(0, len(names), math.ceil(len(names) / MAX_LABELS))

@@ -39,7 +39,7 @@ def write_report(
                 *(
                     (
                         "Model",
-                        f"{model.name} ({model.details['version']}), on {model.details['encoder']}; SHA-256 {model.id}",
+                        f"{model.name} ({model.details['version']}); SHA-256 {model.id}",
                     )
                     for model in recorder.models
                 ),

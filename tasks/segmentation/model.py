@@ -22,7 +22,7 @@ def _encoder_file(name: str) -> Path:
     try:
         return Path(hf_hub_download(repository, HUB_FILE))
     except OSError as error:
-        fix = "Run once with access to huggingface.co, or copy ~/.cache/huggingface from a machine that has"
+        fix = "Run once with access to huggingface.co, or copy ~/.cache/huggingface to this machine"
         raise InputError(repository, "the encoder could not be downloaded", fix) from error
 
 

@@ -1,6 +1,7 @@
 """The network: a frozen ViT says what things are, and a small U-Net says where they end."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -40,14 +41,14 @@ class Encoder(nn.Module):
         self.taps = [blocks // 2 - 1, blocks - 1]
         self.channels = len(self.taps) * vit.embed_dim
         self.patch = vit.patch_embed.patch_size[0]
-        statistics = timm.data.resolve_model_data_config(vit)
+        statistics = timm.data.config.resolve_model_data_config(vit)
         self.mean = nn.Buffer(torch.tensor(statistics["mean"]).view(1, 3, 1, 1))
         self.std = nn.Buffer(torch.tensor(statistics["std"]).view(1, 3, 1, 1))
 
     def forward(self, image: Tensor) -> Tensor:
         size = [side // STRIDE * self.patch for side in image.shape[2:]]
         view = functional.interpolate(image, size=size, mode="bilinear", antialias=True)
-        layers = self.vit.forward_intermediates(
+        layers: Any = self.vit.forward_intermediates(
             (view - self.mean) / self.std, self.taps, output_fmt="NCHW", intermediates_only=True
         )
         normalised = [
@@ -102,4 +103,4 @@ class Decoder(nn.Module):
 def sharpen(cells: Tensor, image: Tensor) -> Tensor:
     """Per-pixel logits, from the decoder's cells once they are stretched to `image`'s size."""
     logit, slopes, mean_colour = cells.split([1, 3, 3], dim=1)
-    return logit + (slopes * (image - mean_colour)).sum(dim=1, keepdim=True)
+    return torch.add(logit, (slopes * (image - mean_colour)).sum(dim=1, keepdim=True))

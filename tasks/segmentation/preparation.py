@@ -23,4 +23,4 @@ def tone_curve(rgb: Rgb) -> Floats:
     """A look-up table that puts the highlights near white and opens the shadows."""
     highlights = np.percentile(cv2.cvtColor(rgb[::2, ::2], cv2.COLOR_RGB2GRAY), 99.7)
     gain = np.clip(200 / max(float(highlights), 1), 1, MAX_GAIN)
-    return np.round(255 * np.clip(np.linspace(0, gain, 256), 0, 1) ** GAMMA).astype(np.uint8)
+    return np.array(np.round(255 * np.clip(np.linspace(0, gain, 256), 0, 1) ** GAMMA), np.uint8)

@@ -36,5 +36,5 @@ def largest_cluster(mask: Mask, gap: float = GAP) -> Mask:
     kept = np.zeros(count, np.uint8)
     kept[parts[clusters == np.bincount(clusters, weights=areas[parts]).argmax()]] = 255
     pruned = np.zeros_like(mask)
-    pruned[window] = kept[labels]
+    pruned[window] = kept[np.asarray(labels)]
     return pruned

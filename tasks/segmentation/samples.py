@@ -25,7 +25,7 @@ def _placed(photo: Labelled, rng: Generator, size: int, span: float, centre: Flo
     shrink = min(1.0, scale)
     angle = rng.choice([0, 0, 90, 180, 270]) + rng.normal(0, 4)
     pivot = centre * shrink
-    warp = cv2.getRotationMatrix2D(pivot.tolist(), angle, scale / shrink)
+    warp: Floats = cv2.getRotationMatrix2D(pivot.tolist(), angle, scale / shrink)
     warp[:, 2] += size / 2 - pivot
     rgb, mask = (
         cv2.warpAffine(
@@ -71,8 +71,8 @@ def draw_sample(rng: Generator, photo_sets: Sequence[Sequence[Labelled]], size: 
         scenes.add_plants(canvas)
         canvas.rgb = camera.weather(canvas.rgb, rng)
     else:
-        photos = photo_sets[rng.integers(len(photo_sets))]
-        photo = photos[rng.integers(len(photos))]
+        photos = photo_sets[int(rng.integers(len(photo_sets)))]
+        photo = photos[int(rng.integers(len(photos)))]
         if kind == "cut out":
             canvas = scenes.empty_scene(rng, drawn)
             canvas.rgb = camera.weather(canvas.rgb, rng)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from phytoflow.store.arrays import Rgb
+from phytoflow.store.arrays import Floats, Rgb
 from phytoflow.tasks.simulation.canvas import noise, to_bytes
 
 
@@ -21,7 +21,7 @@ def weather(rgb: Rgb, rng: Generator) -> Rgb:
 def photograph(rgb: Rgb, rng: Generator) -> Rgb:
     """The scene through a random camera: casts, dim light, blur, fringes, noise and JPEG."""
     height, width = rgb.shape[:2]
-    image = rgb.astype(np.float32)
+    image: Floats = rgb.astype(np.float32)
     if rng.random() < 0.4:
         zoom = cv2.getRotationMatrix2D((width / 2, height / 2), 0, 1 + rng.normal(0, 1.5) / width)
         channel = rng.choice([0, 2])

@@ -10,7 +10,9 @@ from phytoflow.store.arrays import Floats, Mask, Rgb
 
 
 def hsv(hue_degrees: float, saturation: float, value: float) -> Floats:
-    return 255 * np.array(colorsys.hsv_to_rgb(hue_degrees / 360 % 1, saturation, value))
+    return np.array(
+        [255 * part for part in colorsys.hsv_to_rgb(hue_degrees / 360 % 1, saturation, value)]
+    )
 
 
 def heading(angle: float) -> Floats:
@@ -40,7 +42,8 @@ def oval(centre: Floats, radius: float, aspect: float = 1, angle: float = 0) -> 
 
 
 def box(left: float, top: float, width: float, height: float) -> Floats:
-    return np.array([[0, 0], [width, 0], [width, height], [0, height]]) + np.array([left, top])
+    right, bottom = left + width, top + height
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 
 def noise(rng: Generator, shape: tuple[int, ...], grain: float) -> Floats:
@@ -67,7 +70,8 @@ class Canvas:
         self.shadow_shift = rng.normal(0, 0.01 * self.size, 2)
 
     def anywhere(self, margin: float = 0) -> Floats:
-        return self.rng.uniform(margin, 1 - margin, 2) * [self.width, self.height]
+        across, down = self.rng.uniform(margin, 1 - margin, 2)
+        return np.array([across * self.width, down * self.height])
 
     def paint(
         self,
@@ -91,7 +95,7 @@ class Canvas:
         height, width = region.shape[:2]
 
         def local(points: Floats) -> Floats:
-            return np.round(points - [left, top]).astype(np.int32)
+            return np.array(np.round(points - [left, top]), np.int32)
 
         def stencil(points: Floats) -> Mask:
             return cv2.fillPoly(np.zeros((height, width), np.uint8), [local(points)], (255,))

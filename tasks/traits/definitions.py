@@ -74,10 +74,14 @@ BY_NAME = {
 FLAGS = {
     "unreadable": "The image could not be read. Its traits are empty.",
     "empty": "No plant was found. Its traits are empty, not zero.",
-    "several_plants": "The plant matter is in separate groups, so the traits are of all of it and the row is not ranked. Crop to one plant for each image, or pass --keep all for a tray or a canopy, or --keep largest to ignore neighbours.",
+    "several_plants": "The plant matter is in separate groups, so the traits are of all of it "
+    "and the row is not ranked. Crop to one plant for each image, or pass --keep all for a tray "
+    "or a canopy, or --keep largest to ignore neighbours.",
     "low_confidence": "The model doubts its mask. Look at the overlay.",
-    "sudden_drop": "Area fell by over 40%, or side-view height by over 30%, since the plant's last round. Look for wilting, a swapped pot or a bad mask.",
-    "cut_off": "The plant leaves the frame, so its sizes are lower bounds. The bottom edge counts only in top views.",
+    "sudden_drop": "Area fell by over 40%, or side-view height by over 30%, since the "
+    "plant's last round. Look for wilting, a swapped pot or a bad mask.",
+    "cut_off": "The plant leaves the frame, so its sizes are lower bounds. The bottom edge "
+    "counts only in top views.",
     "no_metadata": "The image matched no row of the table, or not the pattern of the names.",
 }
 """The gravest comes first."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from phytoflow.store.arrays import Mask
 
-DROOP_SLOPE = 2.0
-"""A pixel one step further from the stem must be this much lower to be taken for the base."""
+CENTRAL_SHARE = 0.4
+"""The stem is sought among the middle columns that hold this share of the plant."""
+DROOP_SLOPE = 0.5
+"""A pixel one step further from the middle must be this much lower to be taken for the base."""
 
 
 def hull_area(mask: Mask) -> float:
@@ -31,17 +33,16 @@ def perimeter(mask: Mask) -> float:
 
 
 def base_row(mask: Mask) -> int:
-    """The row below the foot of the stem.
+    """The row below the foot of the stem: the lowest point under the plant's middle.
 
-    The stem is where the columns are fullest. Its foot is the pixel that a narrow V, raised from
-    below along the stem, touches first; so leaves that droop beside the pot are passed over.
+    Leaves that droop beside the pot are passed over. One that hangs in front of it is not.
     """
     filled = np.count_nonzero(mask, axis=0)
-    weights = np.cumsum(filled.astype(float) ** 2)
-    stem = np.searchsorted(weights, weights[-1] / 2)
-    columns = np.flatnonzero(filled)
-    bottoms = len(mask) - np.argmax(mask[::-1], axis=0)[columns]
-    return int(bottoms[np.argmax(bottoms - DROOP_SLOPE * np.abs(columns - stem))])
+    shares = 0.5 + CENTRAL_SHARE * np.array([-0.5, 0, 0.5])
+    first, middle, last = np.searchsorted(np.cumsum(filled), shares * filled.sum())
+    columns = first + np.flatnonzero(filled[first : last + 1])
+    bottoms = len(mask) - np.argmax(mask[::-1, columns], axis=0)
+    return int(bottoms[np.argmax(bottoms - DROOP_SLOPE * np.abs(columns - middle))])
 
 
 def shape_traits(mask: Mask) -> dict[str, float]:

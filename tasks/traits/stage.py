@@ -66,5 +66,5 @@ def measure_images(
         recorder, "Measuring", keys, lambda *work: measure_batch(recorder, masks, keep, *work)
     )
     recorder.workspace.traits.compact()
-    recorder.metrics.update(images_measured=0)
+    recorder.count({"images_measured": 0})
     return results

@@ -1,0 +1,35 @@
+# Everything is installed inside this folder: uv in .tools, and phytoflow in .venv.
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+RUN := $(UV) run --python .tools/uv/bin/python
+PLANTCV := .tools/plantcv/installed
+
+.PHONY: demo test lint benchmark
+
+demo: $(UV)
+	$(RUN) --no-dev phytoflow demo
+
+test: $(PLANTCV)
+	$(RUN) pytest $(ARGS)
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+# DATA is a folder of image sets; docs/benchmarks.md says which.
+benchmark: $(PLANTCV)
+	$(RUN) python benchmarks/accuracy.py $(DATA)
+	$(RUN) python benchmarks/speed.py $(DATA)/phenoarch-maize/images
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+# PlantCV pins its own OpenCV and SciPy, so it gets an environment of its own.
+$(PLANTCV): $(UV) benchmarks/plantcv-requirements.txt benchmarks/plantcv-excludes.txt
+	$(UV) venv --quiet --clear --python .tools/uv/bin/python .tools/plantcv
+	$(UV) pip install --quiet --python .tools/plantcv -r benchmarks/plantcv-requirements.txt \
+		--excludes benchmarks/plantcv-excludes.txt
+	touch $@
