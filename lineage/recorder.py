@@ -13,7 +13,7 @@ from prefect.runtime import flow_run, task_run
 from sqlalchemy import Connection
 
 from phytoflow.lineage.code_version import code_version
-from phytoflow.lineage.events import event
+from phytoflow.lineage.openlineage_events import event
 from phytoflow.lineage.tracking import Tracker
 from phytoflow.store import schema
 from phytoflow.store.artifacts import write_atomically

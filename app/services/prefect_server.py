@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +12,7 @@ from phytoflow.services.processes import HOST, USER, Service, password
 from phytoflow.store.workspace import Workspace
 
 HEALTH = "/api/health"
+SEND_SECONDS = 20
 
 
 def _ensure_started(server: Service) -> None:
@@ -73,6 +75,17 @@ def _quiet_console() -> Iterator[None]:
             handler.removeFilter(_not_from_prefect)
 
 
+def _finish_sending() -> None:
+    """Prefect's senders keep their first address, and hang at exit if that server has gone."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    # In a notebook's thread, which has an event loop, these calls would not wait.
+    with ThreadPoolExecutor() as pool:
+        for sender in (EventsWorker, APILogWorker):
+            pool.submit(sender.drain_all, timeout=SEND_SECONDS, at_exit=False)
+
+
 @contextmanager
 def connected(workspace: Workspace) -> Iterator[None]:
     """Flows called inside run against `PREFECT_API_URL`, or else the workspace's own server."""
@@ -98,4 +111,7 @@ def connected(workspace: Workspace) -> Iterator[None]:
             settings.PREFECT_API_AUTH_STRING: f"{USER}:{password(workspace)}",
         }
         with settings.temporary_settings(address), _quiet_console():
-            yield
+            try:
+                yield
+            finally:
+                _finish_sending()

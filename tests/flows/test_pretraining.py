@@ -17,7 +17,7 @@ def test_a_trained_model_finds_plants_and_traces_back_to_its_data(
         labelled=[tmp_path / "set"],
         single_plants=[fresh_photos / "a.png"],
         blocks=2,
-        steps=60,
+        steps=40,
     )
     with connected(Workspace()):
         pretrain_flow(request)
