@@ -9,6 +9,7 @@ from prefect import flow
 from phytoflow.lineage.recorder import Recorder, recording
 from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
+from phytoflow.tasks.analysis.ranking import Comparison
 from phytoflow.tasks.analysis.stage import rank_genotypes
 from phytoflow.tasks.readiness.preview import preview
 from phytoflow.tasks.readiness.stage import checksum_images, link_metadata
@@ -25,6 +26,8 @@ class RunResult:
     run_id: str
     traits: pd.DataFrame
     ranking: pd.DataFrame
+    comparisons: list[Comparison]
+    """The rankings in full: their windows, and the plants that were left out."""
     report: Path
     unreadable: dict[str, str]
     """The cause, by the image's name."""
@@ -48,6 +51,7 @@ def phenotype(recorder: Recorder, request: RunRequest) -> RunResult:
         recorder.run.id,
         table.rows,
         ranked.rows,
+        ranked.comparisons,
         report,
         unreadable,
         masks.computed,

@@ -26,21 +26,16 @@ def _unreadable(causes: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 def _leaders(result: "RunResult") -> list[tuple[str, str]]:
-    from phytoflow.tasks.reports.wording import number
+    """The first comparison of each experiment, if there are genotypes to rank."""
+    from phytoflow.tasks.reports.wording import ranking_lines
 
-    ranking = result.ranking
-    if ranking.empty or "genotype" not in result.traits:
-        return []
-    first = ranking[ranking["trait"] == ranking["trait"].iloc[0]]
-    several = first["experiment"].nunique() > 1
-    lines = []
-    for _, rows in first.groupby(["experiment", "view", "treatment"], dropna=False):
-        top = rows.iloc[0]
-        what = top["trait"] + (" gain" if top["measure"] == "gain" else "")
-        where = [top["experiment"] * several, top["treatment"] and f"treatment {top['treatment']}"]
-        order = zip(rows["name"], rows["value"], rows["n"], strict=True)
-        entries = some(f"{name} {number(value)} (n={n})" for name, value, n in order)
-        lines.append(("Ranking", f"{', '.join(filter(None, [what, *where]))}: {entries}"))
+    firsts = {each.experiment: each for each in reversed(result.comparisons)}
+    lines = [
+        ("Ranking", f"{name}: {line}" if len(firsts) > 1 else line)
+        for name, comparison in sorted(firsts.items())
+        if comparison.ranked == "genotype"
+        for line in ranking_lines(comparison)
+    ]
     return lines[:MAX_RANKINGS]
 
 
@@ -98,7 +93,8 @@ def run(
     ] = None,
     modality: Annotated[str, Option(metavar="rgb", help="The kind of camera.")] = "rgb",
     view: Annotated[
-        str | None, Option(metavar="side|top", help="The view, where the metadata gives none.")
+        str | None,
+        Option(metavar="side|top", help="The view, where neither table nor name gives one."),
     ] = None,
     mm_per_px: Annotated[
         float | None, Option(metavar="X", help="The scale; adds traits in mm.")

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from phytoflow.tasks.analysis.window import Window, shared_window, usable
 from phytoflow.tasks.traits.quality import has_flag, seen_from
 
-MIN_SHARE_OF_GENOTYPES = 0.9
-"""With under ten genotypes this means all; in a large panel, a few losses do not end the window."""
-MIN_SHARE_OF_PLANTS = 0.5
 CONFIDENCE = 0.95
 NOT_GIVEN = "(not given)"
 
@@ -19,13 +17,15 @@ NOT_GIVEN = "(not given)"
 class Ranking:
     treatment: str
     """Empty if the experiment has no treatments."""
-    window: tuple[float, float] | None
+    window: Window | None
     """The first and the last shared round; they are equal if only one is shared."""
     replicate: str
     entries: pd.DataFrame
     """Best first: name, value, low, high, n, flagged, cut_off."""
     left_out: list[str]
     """The plants with no usable value at an end of the window."""
+    obstacle: str
+    """Why nothing could be ranked; empty if something was."""
 
     @property
     def is_gain(self) -> bool:
@@ -46,22 +46,7 @@ class Comparison:
     rankings: list[Ranking]
 
 
-def usable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Doubtful rows stay in: leaving out each plant that shrank would hide a drought."""
-    unusable = has_flag(rows, "unreadable", "empty", "several_plants")
-    return rows[~unusable & rows["round"].notna()]
-
-
-def shared_window(rows: pd.DataFrame, ranked: str) -> tuple[float, float] | None:
-    by_round = rows.groupby("round")
-    shared = (by_round[ranked].nunique() >= MIN_SHARE_OF_GENOTYPES * rows[ranked].nunique()) & (
-        by_round["plant_id"].nunique() >= MIN_SHARE_OF_PLANTS * rows["plant_id"].nunique()
-    )
-    rounds = shared.index[shared]
-    return (float(rounds.min()), float(rounds.max())) if len(rounds) else None
-
-
-def _plant_values(rows: pd.DataFrame, trait: str, window: tuple[float, float]) -> pd.DataFrame:
+def _plant_values(rows: pd.DataFrame, trait: str, window: Window) -> pd.DataFrame:
     """A gain is taken within each view, and a plant's views are then averaged."""
     ends = rows[rows["round"].isin(window)].fillna({"view": ""})
     by_view = ends.pivot_table(trait, ["plant_id", "view"], "round")
@@ -85,23 +70,37 @@ def _entries(plants: pd.DataFrame) -> pd.DataFrame:
 
 def _replicate(rows: pd.DataFrame) -> str:
     """The unit that got the treatment: the tray, if each tray got just one of several."""
-    if not {"tray", "treatment"} <= set(rows.columns) or rows["tray"].isna().any():
+    if not {"tray", "treatment"} <= set(rows.columns) or rows["tray"].isna().all():
         return "plant_id"
     one_each = (rows.groupby("tray")["treatment"].nunique() == 1).all()
     return "tray" if one_each and rows["treatment"].nunique() > 1 else "plant_id"
 
 
+def _obstacle(rows: pd.DataFrame, known: pd.DataFrame, window: Window | None) -> str:
+    if known.empty:
+        return "No image has a single plant, a round and a genotype; see the flags."
+    if window:
+        return "No plant has the same view in the first and the last round."
+    if rows["plant_id"].is_unique:
+        return "Each plant has one image, and they are from different rounds."
+    return "The plants share no round. If a round took several days, add a round column."
+
+
 def _rank(rows: pd.DataFrame, trait: str, ranked: str, replicate: str, treatment: str) -> Ranking:
-    known = usable(rows).dropna(subset=ranked)
-    window = shared_window(known, ranked)
+    known = usable(rows).dropna(subset=[ranked, trait])
+    window = shared_window(rows, trait, ranked) if len(known) else None
     entries, compared = pd.DataFrame(), set()
     if window:
         plants = _plant_values(
-            known.assign(name=known[ranked], unit=known[replicate]), trait, window
+            known.assign(name=known[ranked], unit=known[replicate].fillna(known["plant_id"])),
+            trait,
+            window,
         )
         entries, compared = _entries(plants), set(plants.index)
     unit = replicate.removesuffix("_id")
-    return Ranking(treatment, window, unit, entries, sorted(set(rows["plant_id"]) - compared))
+    left_out = sorted(set(rows["plant_id"]) - compared)
+    obstacle = "" if compared else _obstacle(rows, known, window)
+    return Ranking(treatment, window if compared else None, unit, entries, left_out, obstacle)
 
 
 def _compare(rows: pd.DataFrame, trait: str, direction: str | None) -> Comparison:
@@ -111,8 +110,10 @@ def _compare(rows: pd.DataFrame, trait: str, direction: str | None) -> Compariso
     rankings = [
         _rank(group, trait, ranked, replicate, str(treatment))
         for treatment, group in rows.groupby("treatment")
+        if treatment != NOT_GIVEN or not has_flag(group, "no_metadata").all()
     ]
-    return Comparison(rows["experiment"].iloc[0], trait, direction, ranked, usable(rows), rankings)
+    measured = usable(rows).dropna(subset=trait)
+    return Comparison(rows["experiment"].iloc[0], trait, direction, ranked, measured, rankings)
 
 
 def compare(traits: pd.DataFrame) -> list[Comparison]:
@@ -121,13 +122,14 @@ def compare(traits: pd.DataFrame) -> list[Comparison]:
     comparisons = []
     for _, rows in traits.groupby("experiment"):
         side, top = seen_from(rows, "side"), seen_from(rows, "top")
+        stray = has_flag(rows, "no_metadata")
         for trait, direction, chosen in [
             (height, "side", side),
             (area, "side", side),
             (area, "top", top),
             (area, None, ~side & ~top),
         ]:
-            if len(usable(rows[chosen])):
+            if len(usable(rows[chosen & ~stray]).dropna(subset=trait)):
                 comparisons.append(_compare(rows[chosen], trait, direction))
     return comparisons
 

@@ -18,6 +18,7 @@ DATE_IN_NAME = (
     r"(?:[-_ T]?(?P<hour>[01]\d|2[0-3])[-_.:h]?(?P<minute>[0-5]\d)(?:[-_.:]?(?P<second>[0-5]\d))?)?"
     r"(?!\d)"
 )
+DAY_FIRST_IN_NAME = r"(?<![^\W_])[0-3]\d[-_.][0-3]\d[-_.]20\d\d(?!\d)"
 SHORT_DATE = re.compile(r"(\d\d?)([-/._ ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
 SPREADSHEET_DAYS = re.compile(r"[2-6]\d{4}(\.\d+)?")
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -50,7 +51,7 @@ def _reading(text: str, order: DateOrder) -> datetime | None:
             parser.parse(text, default=default, ignoretz=True)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
         )
-        return first if first == second else None
+        return first if first == second and 1900 < first.year < 2200 else None
     return None
 
 

@@ -16,7 +16,17 @@ SAME_AS = {"plant": ["plantid"], "date": ["time"]} | {
     for role in ("experiment", "genotype", "treatment", "tray", "round", "time", "view", "modality")
 }
 CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp]\.?[Mm]\.?)?"
+NAME_CLOCK = r"([01]\d|2[0-3])[-_.h]?([0-5]\d)(?:[-_.]?[0-5]\d)?"
 RGB_NAMES = ("rgb", "vis", "visible", "colour", "color")
+
+
+def _aligns_plants(table: pd.DataFrame, day: str, roles: Mapping[str, str]) -> bool:
+    """Days after sowing beat dates if they join staggered plants, and merge no plant's dates."""
+    if not {"date", "plant"} <= roles.keys():
+        return "date" not in roles
+    date, by_plant = roles["date"], table.groupby(roles["plant"])
+    as_fine = (by_plant[day].nunique() >= by_plant[date].nunique()).all()
+    return bool(as_fine) and table[day].nunique() < table[date].nunique()
 
 
 def settle_time_roles(table: pd.DataFrame, roles: Mapping[str, str]) -> dict[str, str]:
@@ -26,16 +36,21 @@ def settle_time_roles(table: pd.DataFrame, roles: Mapping[str, str]) -> dict[str
         if role not in settled:
             continue
         values = table[settled[role]].dropna()
+        if (
+            role == "time"
+            and "date" in settled
+            and values.str.fullmatch(f"{CLOCK}|{NAME_CLOCK}").all()
+        ):
+            continue
         if role == "time" and values.str.fullmatch(CLOCK).all():
-            if "date" not in settled:
-                del settled[role]
+            del settled[role]
         elif len(values) and all(map(is_date, values.unique()[:20])):
             if role == "time" or "date" not in settled:
                 settled["date"] = settled.pop(role)
         elif role == "time":
             settled.setdefault("day", settled.pop(role))
     day = settled.pop("day", None)
-    if day and not {"round", "date"} & settled.keys():
+    if day and "round" not in settled and _aligns_plants(table, day, settled):
         settled["round"] = day
     return settled
 
@@ -48,7 +63,8 @@ def common_fields(
     fields = pd.DataFrame({name: by_role.get(name) for name in LABELS}, table.index, dtype="str")
     moments = by_role.get("date", pd.Series(index=table.index, dtype="str"))
     if "time" in by_role:
-        moments = moments + (" " + by_role["time"]).fillna("").where(~moments.str.contains(":"), "")
+        clock = by_role["time"].str.replace(f"^{NAME_CLOCK}$", r"\1:\2", regex=True)
+        moments = moments + (" " + clock).fillna("").where(~moments.str.contains(":"), "")
     fields["time"] = parse_dates(moments, order, source)
     return fields
 

@@ -1,6 +1,7 @@
 """Tidy the names of genotypes, treatments and views."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ TOP_WORDS = frozenset({"top", "topview", "topdown", "tv", "rgb2", "overhead", "n
 
 def _spacing_aside(name: str) -> str:
     # Only between words: the signs of "-N" and "A+" carry meaning.
+    name = unicodedata.normalize("NFKC", name).rstrip(".")
     return re.sub(r"(?<=[^\W_])[\s_–-]+(?=[^\W_])", " ", name)
 
 
@@ -35,21 +37,23 @@ def _groups(names: "pd.Series[str]", key: Callable[[str], str]) -> list[list[str
     return [spellings for spellings in groups.values() if len(spellings) > 1]
 
 
+def near_twins(names: "pd.Series[str]") -> list[str]:
+    groups = _groups(names, _case_aside)
+    return [f"Kept apart, though spelt almost alike: {some(map(repr, group))}" for group in groups]
+
+
 def unify_spellings(names: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
     """The names with one spelling each, and a note for every choice that was made."""
     groups = _groups(names, _genotype_key if names.name == "genotype" else _case_aside)
     unified = names.replace({other: first for first, *others in groups for other in others})
     notes = [f"Taken as one {names.name}: {some(map(repr, group))}" for group in groups]
-    notes += [
-        f"Kept apart, though only their letter case differs: {some(map(repr, group))}"
-        for group in _groups(unified, _case_aside)
-    ]
-    return unified, notes
+    return unified, notes + near_twins(unified)
 
 
 def _direction(text: str) -> str | None:
-    """The last word that names one decides, so a file's name outranks its folders'."""
-    for word in reversed(re.findall(r"rgb[12](?!\d)|[a-z]+", text.casefold())):
+    """A folder that is called just "side" decides; or else the last word that names a direction."""
+    text = text.casefold()
+    for word in [*text.split("/")[-2::-1], *reversed(re.findall(r"rgb[12](?!\d)|[a-z]+", text))]:
         if word in SIDE_WORDS | TOP_WORDS:
             return "side" if word in SIDE_WORDS else "top"
     return None
@@ -58,7 +62,7 @@ def _direction(text: str) -> str | None:
 def name_view(given: str, angle: str, image: str, default: str | None) -> str | None:
     """Starts with "side" or "top" if the direction is known: "side_90", "top", "camera 2"."""
     angle = re.sub(r"^0+(?=\d)|\.0+$", "", angle)
-    direction = _direction(given) or default or _direction(image) or ("side" if angle else None)
+    direction = _direction(given) or _direction(image) or default or ("side" if angle else None)
     named_only = re.sub(r"[\W_]", "", given.casefold()) in SIDE_WORDS | TOP_WORDS
     detail = "" if named_only else re.sub(r"(?i)^(side|top|sv|tv)[\W_]*", "", given)
     return (

@@ -1,6 +1,7 @@
 """Link each photo to its experiment, plant, round, time, modality and view."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import pandas as pd
 
 from phytoflow.store.errors import InputError, some
 from phytoflow.store.requests import RunRequest
-from phytoflow.tasks.readiness.dates import date_in_name
+from phytoflow.tasks.readiness.dates import DAY_FIRST_IN_NAME, date_in_name, parse_dates
 from phytoflow.tasks.readiness.fields import common_fields, other_columns, settle_time_roles
 from phytoflow.tasks.readiness.files import Folder, Photo
-from phytoflow.tasks.readiness.labels import name_view, unify_spellings
+from phytoflow.tasks.readiness.labels import name_view, near_twins, unify_spellings
 from phytoflow.tasks.readiness.metadata import join_table
 from phytoflow.tasks.readiness.names import (
     CONVENTION,
@@ -49,6 +50,20 @@ class Links:
         return [photo for photo in self.folder.photos if photo.name in self.fields.index]
 
 
+def _times_of(photos: list[Photo], request: RunRequest) -> "pd.Series[pd.Timestamp]":
+    """From the path, and else from EXIF. A date that every path has is the experiment's own."""
+    names = pd.Series({photo.name: photo.name for photo in photos}, dtype="str")
+    in_path = pd.to_datetime(names.map(date_in_name))
+    day_first = names[in_path.isna()].str.extract(f"({DAY_FIRST_IN_NAME})", expand=False)
+    taken = pd.to_datetime(pd.Series([photo.taken for photo in photos], names.index))
+    # Such a name is only a hint, so one that is ambiguous leaves the time unknown.
+    with suppress(InputError):
+        in_path = in_path.fillna(parse_dates(day_first, request.date_order, request.images))
+    if in_path.nunique() == 1 and taken.dt.date.nunique() > 1:
+        return taken
+    return in_path.fillna(taken)
+
+
 def _from_names(
     folder: Folder, request: RunRequest
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -64,8 +79,7 @@ def _from_names(
     roles.pop("image", None)
     fields = common_fields(parsed, roles, request.date_order, request.images)
     own = other_columns(parsed, roles, fields) if request.pattern else parsed[[]]
-    hints = [date_in_name(photo.name) or photo.taken for photo in folder.photos]
-    fields["time"] = fields["time"].fillna(pd.to_datetime(pd.Series(hints, names)))
+    fields["time"] = fields["time"].fillna(_times_of(folder.photos, request))
     return fields, own, fitting
 
 
@@ -97,6 +111,15 @@ def _one_per_plant(fields: pd.DataFrame, column: str, source: Path) -> "pd.Serie
     return by_plant.transform("first")
 
 
+def _trays(fields: pd.DataFrame, source: Path) -> "pd.Series[str]":
+    """A plant may be moved between rounds, but cannot be in two trays in one."""
+    torn = fields[fields.groupby([*PLANT, "round"], dropna=False)["tray"].transform("nunique") > 1]
+    if len(torn):
+        cause = f"plant '{torn['plant_id'].iloc[0]}' is in several trays at once"
+        raise InputError(source, cause, "Give each plant an id that no other tray uses")
+    return fields["tray"].fillna(fields.groupby(PLANT)["tray"].transform("first"))
+
+
 def link(folder: Folder, request: RunRequest, default_experiment: str) -> Links:
     """The table outranks the name, and the name outranks EXIF."""
     fields, own, matched = _from_names(folder, request)
@@ -104,8 +127,11 @@ def link(folder: Folder, request: RunRequest, default_experiment: str) -> Links:
     source, roles, unused_lines = request.metadata or request.images, {}, []
     if request.metadata:
         joined = join_table(folder.photos, fields, request, request.metadata)
-        # A photo that the table lacks must not add rounds from a date found in its name.
-        fields.loc[fields.index.difference([*joined.fields.index, *matched]), "time"] = pd.NaT
+        fields["plant_id"] = joined.plants
+        # A stray photo must not add a round of its own.
+        fields.loc[fields.index[joined.plants.isna()].difference(joined.fields.index), "time"] = (
+            pd.NaT
+        )
         fields = joined.fields.reindex(fields.index).fillna(fields)
         own = own.drop(columns=joined.own_columns.columns, errors="ignore").join(joined.own_columns)
         roles, unused_lines, matched = joined.roles, joined.unused_lines, list(joined.fields.index)
@@ -117,6 +143,7 @@ def link(folder: Folder, request: RunRequest, default_experiment: str) -> Links:
     if others := len(fields) - len(experiments):
         notes.append(f"Left out, as they belong to other experiments: {others} of the images")
     fields = fields.loc[experiments.index].assign(experiment=experiments, modality=request.modality)
+    notes += near_twins(fields["plant_id"])
     fields["plant_id"] = fields["plant_id"].fillna(_own_ids(list(fields.index)))
     for column in ("genotype", "treatment"):
         fields[column], spelling_notes = unify_spellings(fields[column])
@@ -126,6 +153,7 @@ def link(folder: Folder, request: RunRequest, default_experiment: str) -> Links:
     views = [name_view(view, angle, name, request.view) for view, angle, name in given]
     fields["view"] = pd.Series(views, fields.index, dtype="str")
     fields["round"] = number_rounds(fields, source)
+    fields["tray"] = _trays(fields, source)
     unmatched = list(fields.index.difference(matched)) if matched else []
     return Links(
         folder,

@@ -1,9 +1,7 @@
 """Find each photo's row in a metadata table. Each function gives line numbers by photo name."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -12,19 +10,15 @@ from typing import Any
 import pandas as pd
 
 from phytoflow.store.errors import InputError, some
-from phytoflow.tasks.readiness.dates import DATE_IN_NAME
 from phytoflow.tasks.readiness.files import Photo
 from phytoflow.tasks.readiness.names import without_suffix
+from phytoflow.tasks.readiness.plant_ids import folded, unpadded
 from phytoflow.tasks.readiness.rounds import round_number
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
 
 
 def _backwards(path: str) -> list[str]:
     """The stem, then its folders outwards."""
-    parts = without_suffix(_folded(path)).replace("\\", "/").split("/")
+    parts = without_suffix(folded(path)).replace("\\", "/").split("/")
     return [part for part in reversed(parts) if part not in ("", ".", "..")] or [""]
 
 
@@ -61,7 +55,7 @@ def match_by_image(
             and not other.samefile(photo.path)
         ):
             return None
-        return shared, _folded(entry).endswith(_folded(photo.path.suffix)), photo.path.stem in entry
+        return shared, folded(entry).endswith(folded(photo.path.suffix)), photo.path.stem in entry
 
     claims: dict[int, dict[str, tuple[int, bool, bool]]] = defaultdict(dict)
     for photo in photos:
@@ -83,50 +77,6 @@ def match_by_image(
     return matches
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W_]+", _folded(text)))
-
-
-def plants_in_names(names: Iterable[str], plants: Iterable[str], source: Path) -> dict[str, str]:
-    """The plant whose id stands, as whole words, in each name that has one."""
-    by_words = defaultdict(list)
-    for plant in set(plants):
-        by_words[_words(plant)].append(plant)
-    dated = {word for words in by_words for word in words if len(word) >= 8}
-    found = {}
-    for name in names:
-        # The 12 of a date is not plant 12, but a plant's id may hold a date.
-        undated = re.sub(
-            DATE_IN_NAME, lambda date: date[0] if _words(date[0])[0] in dated else "/", name
-        )
-        words = _words(without_suffix(undated))
-        spans = [
-            (start, end)
-            for start in range(len(words))
-            for end in range(start + 1, len(words) + 1)
-            if words[start:end] in by_words
-        ]
-        longest = [
-            span
-            for span in spans
-            if not any(
-                other != span and other[0] <= span[0] and span[1] <= other[1] for other in spans
-            )
-        ]
-        fitting = sorted({plant for start, end in longest for plant in by_words[words[start:end]]})
-        if len(fitting) > 1:
-            fix = "Say where the id stands in a name, as in --pattern '{plant}_*'"
-            raise InputError(source, f"{name} could show plant {' or '.join(fitting)}", fix)
-        if fitting:
-            found[name] = fitting[0]
-    return found
-
-
-def _unpadded(plant: str) -> str:
-    """Spreadsheets turn 007 into 7."""
-    return _folded(plant).lstrip("0") if plant.isdigit() else _folded(plant)
-
-
 def match_by_plant(
     named: pd.DataFrame, listed: pd.DataFrame, table: pd.DataFrame, source: Path
 ) -> dict[str, int]:
@@ -139,7 +89,7 @@ def match_by_plant(
     plants = listed["plant_id"].dropna()
     for line, plant in zip(plants.index, plants, strict=True):
         lines[plant].append(line)
-        alike[_unpadded(plant)].add(plant)
+        alike[unpadded(plant)].add(plant)
 
     def occasions(fields: pd.DataFrame) -> Any:
         if listed["round"].notna().any() and named["round"].notna().any():
@@ -147,10 +97,15 @@ def match_by_plant(
         return fields["time"].dt.date
 
     wanted, offered = occasions(named).to_dict(), occasions(listed).dropna().to_dict()
+    experiments, owners = (each["experiment"].dropna().to_dict() for each in (named, listed))
+    # One experiment on each side is the same one, however it is spelt.
+    choosy = any(len(set(each.values())) > 1 for each in (experiments, owners))
     matches = {}
     for name, plant in named["plant_id"].dropna().to_dict().items():
-        spellings = {plant} if plant in lines else alike.get(_unpadded(plant), set())
+        spellings = {plant} if plant in lines else alike.get(unpadded(plant), set())
         rows = sorted(line for spelling in spellings for line in lines[spelling])
+        if (experiment := experiments.get(name)) and choosy:
+            rows = [line for line in rows if owners.get(line, experiment) == experiment]
         if offered:
             rows = [line for line in rows if offered.get(line) == wanted[name]]
         if rows:

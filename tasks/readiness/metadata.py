@@ -15,8 +15,9 @@ from phytoflow.tasks.readiness.fields import (
     settle_time_roles,
 )
 from phytoflow.tasks.readiness.files import Photo
-from phytoflow.tasks.readiness.matching import match_by_image, match_by_plant, plants_in_names
-from phytoflow.tasks.readiness.roles import assign_roles, is_usual, plain
+from phytoflow.tasks.readiness.matching import match_by_image, match_by_plant
+from phytoflow.tasks.readiness.plant_ids import plants_in_names
+from phytoflow.tasks.readiness.roles import assign_roles, header_weight, plain
 from phytoflow.tasks.readiness.tables import read_table
 
 PER_IMAGE_ROLES = frozenset({"round", "date", "time", "day", "view", "angle"})
@@ -30,6 +31,8 @@ class Joined:
     own_columns: pd.DataFrame
     roles: dict[str, str]
     unused_lines: list[int]
+    plants: "pd.Series[str]"
+    """The plant that each photo's name shows, whether or not a row was found for it."""
 
 
 def _roles(table: pd.DataFrame, request: RunRequest, source: Path) -> dict[str, str]:
@@ -51,7 +54,7 @@ def join_table(
 ) -> Joined:
     """`named` has the common fields that the photos' names gave."""
     chosen = {plain(name) for name in request.columns.values()} - {""}
-    table = read_table(source, lambda name: is_usual(name) or plain(name) in chosen)
+    table = read_table(source, lambda name: 10 if plain(name) in chosen else header_weight(name))
     roles = _roles(table, request, source)
     listed = common_fields(table, roles, request.date_order, source)
     key = roles.get("image") or roles["plant"]
@@ -61,6 +64,8 @@ def join_table(
         unnamed = named.index[named["plant_id"].isna()]
         found = plants_in_names(unnamed, listed["plant_id"].dropna(), source)
         named = named.fillna({"plant_id": found})
+        if request.experiment in set(listed["experiment"]):
+            named = named.fillna({"experiment": request.experiment})
         matches = match_by_plant(named, listed, table, source)
     if not matches:
         cause = (
@@ -77,4 +82,5 @@ def join_table(
         padded = named["plant_id"].reindex(names)
         fields["plant_id"] = fields["plant_id"].mask(padded.str.isdigit().fillna(False), padded)
     own = other_columns(table, roles, listed).loc[lines].set_axis(names)
-    return Joined(fields, own, roles, sorted(set(table.drop_duplicates().index) - set(lines)))
+    unused_lines = sorted(set(table.drop_duplicates().index) - set(lines))
+    return Joined(fields, own, roles, unused_lines, named["plant_id"])

@@ -17,4 +17,7 @@ def preview(workspace: Workspace, request: RunRequest) -> Links:
     links = link(folder, request, default_experiment(workspace.catalog, folder.path))
     if request.base_row and not links.fields["view"].str.startswith("side").any():
         raise InputError("--base-row", "no image is known to be a side view", "Pass --view side")
+    directions = links.fields["view"].str.extract("^(side|top)", expand=False)
+    if request.mm_per_px and directions.nunique() > 1:
+        links.notes.append("--mm-per-px scales both views; run them apart if their cameras differ")
     return links

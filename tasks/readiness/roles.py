@@ -26,7 +26,7 @@ USUAL_NAMES = {
         "time": "time imaging_time capture_time measuring_time",
         "day": "day das dap dag dat dpi days days_after_sowing days_after_planting week",
         "view": "view camera_view perspective camera",
-        "angle": "angle view_angle camera_angle rotation",
+        "angle": "angle view_angle camera_angle",
         "modality": "modality",
     }.items()
 }
@@ -37,11 +37,16 @@ def plain(name: str) -> str:
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
 
 
-_ALL_USUAL = frozenset(plain(name) for names in USUAL_NAMES.values() for name in names)
+_WEIGHTS = {
+    plain(name): 3 if role in ("image", "plant") else 1
+    for role, names in USUAL_NAMES.items()
+    for name in names
+}
 
 
-def is_usual(name: str) -> bool:
-    return plain(name) in _ALL_USUAL
+def header_weight(name: str) -> int:
+    """How strongly a cell suggests a header row. Titles often hold "Experiment" and "Date"."""
+    return _WEIGHTS.get(plain(name), 0)
 
 
 def assign_roles(

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.store import schema
+from phytoflow.store.catalog import Row, replace_rows
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.files import Folder, scan
@@ -13,10 +15,19 @@ CHECKSUM = Stage("checksum", 1)
 LINK = Stage("link", 1)
 
 
+def _moved(recorder: Recorder, folder: Folder) -> list[Row]:
+    """The lineage knows an image by its checksum; this keeps the path beside it alive."""
+    nodes = {photo.sha256: photo.node for photo in folder.photos}
+    known = recorder.workspace.catalog.rows_with(schema.nodes.c.id, nodes)
+    return [vars(nodes[row["id"]]) for row in known if not Path(row["details"]["path"]).exists()]
+
+
 @stage_task(CHECKSUM)
 def checksum_images(recorder: Recorder, images: Path) -> Folder:
     with recorder.step(CHECKSUM, images=str(images)) as step:
         folder = scan(recorder.workspace, images, checksum=True)
+        moved = _moved(recorder, folder)
+        step.writes.append(lambda connection: replace_rows(connection, schema.nodes, moved))
         step.metrics |= {"images": len(folder.photos), "images_unreadable": len(folder.unreadable)}
     return folder
 

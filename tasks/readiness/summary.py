@@ -2,6 +2,7 @@
 
 from phytoflow.store.errors import counted, some
 from phytoflow.tasks.readiness.linking import PLANT, Links
+from phytoflow.tasks.readiness.names import without_suffix
 
 
 def _rounds(links: Links) -> str:
@@ -26,12 +27,12 @@ def summarise(links: Links) -> list[tuple[str, str]]:
         return f"{counted(len(names), noun)}: {some(names)}" if names else ""
 
     plants = f"{len(fields[PLANT].drop_duplicates()):,}"
-    if len(fields) > 1 and not links.pattern and "plant" not in links.roles:
-        plants += " (one for each image; link images to plants with --metadata or --pattern)"
+    if len(fields) > 1 and (fields["plant_id"] == fields.index.map(without_suffix)).all():
+        plants += " (one for each image; name the plants in --metadata or --pattern)"
     views = distinct("view") or "not known"
     if not fields["view"].str.startswith(("side", "top")).all():
         views += " (for photos from the side, --view side measures height from the plant's base)"
-    repeats = int(fields.duplicated([*PLANT, "round", "view"]).sum())
+    repeats = int(fields.dropna(subset="round").duplicated([*PLANT, "round", "view"]).sum())
     lines = [
         ("Experiment", links.title),
         ("Images", f"{len(fields):,} RGB"),
@@ -43,10 +44,12 @@ def summarise(links: Links) -> list[tuple[str, str]]:
         ("File names", links.pattern or ""),
         ("Columns used", ", ".join(f"{role}={name}" for role, name in links.roles.items())),
         ("No match", listed("image", links.unmatched)),
+        ("No round", listed("image", list(fields.index[fields["round"].isna()]))),
         ("No image", listed("table row", [f"line {line}" for line in links.unused_lines])),
         (
             "Repeats",
-            f"{counted(repeats, 'image')} with the plant, round and view of another; averaged"
+            f"{counted(repeats, 'image')} with the plant, round and view of another. They are "
+            "averaged, unless you tell them apart with --column or --pattern"
             if repeats
             else "",
         ),

@@ -18,7 +18,7 @@ from phytoflow.store.errors import InputError
 Grid = dict[int, list[str]]
 """Cells by line number."""
 
-MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
+MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"})
 HEADER_WITHIN = 40
 MAX_MEGABYTES = 200
 SAVE_AGAIN = "Save it as 'CSV UTF-8' or as .xlsx"
@@ -98,10 +98,10 @@ def _frame(path: Path, grid: Grid, header_line: int) -> pd.DataFrame:
     return table.apply(_with_decimal_points)
 
 
-def read_table(path: Path, is_expected: Callable[[str], bool]) -> pd.DataFrame:
+def read_table(path: Path, weight: Callable[[str], int]) -> pd.DataFrame:
     """The index is the line number in the file.
 
-    The header is the early row with the most expected names, or else the widest. That one choice
+    The header is the early row with the most `weight`, or else the widest. That one choice
     also settles the separator or the sheet, and passes over titles.
     """
     candidates = [
@@ -114,6 +114,6 @@ def read_table(path: Path, is_expected: Callable[[str], bool]) -> pd.DataFrame:
 
     def likeness(candidate: tuple[Grid, int]) -> tuple[int, int]:
         cells = [cell for cell in candidate[0][candidate[1]] if cell]
-        return sum(map(is_expected, cells)), len(cells)
+        return sum(map(weight, cells)), len(cells)
 
     return _frame(path, *max(candidates, key=likeness))

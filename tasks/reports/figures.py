@@ -19,7 +19,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from phytoflow.tasks.analysis.ranking import Comparison, usable
+from phytoflow.tasks.analysis.ranking import Comparison
+from phytoflow.tasks.analysis.window import usable
 from phytoflow.tasks.reports.wording import round_labels, round_times, trait_label
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")

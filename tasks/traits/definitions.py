@@ -82,6 +82,9 @@ FLAGS = {
     "plant's last round. Look for wilting, a swapped pot or a bad mask.",
     "cut_off": "The plant leaves the frame, so its sizes are lower bounds. The bottom edge "
     "counts only in top views.",
+    "no_round": "The image's round is not known, so it is not ranked. Give it a date or a round in "
+    "the table, or in a --pattern such as '{round}/{plant}_*'.",
+    "below_base": "The whole plant is below --base-row, so its height is empty.",
     "no_metadata": "The image matched no row of the table, or not the pattern of the names.",
 }
 """The gravest comes first."""

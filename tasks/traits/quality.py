@@ -51,6 +51,8 @@ def quality_flags(
         | (_fell(rows, "height_px", MAX_HEIGHT_FALL) & seen_from(rows, "side")),
         "cut_off": (rows["touches_top_or_side"] == 1)
         | ((rows["touches_bottom"] == 1) & seen_from(rows, "top")),
+        "no_round": rows["round"].isna() & ~rows.index.isin(unmatched),
+        "below_base": rows["base_y_px"] <= rows["bbox_top_px"],
         "no_metadata": rows.index.isin(unmatched),
     }
     table = pd.DataFrame(raised, rows.index)[list(FLAGS)]

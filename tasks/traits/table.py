@@ -17,9 +17,10 @@ OPTIONAL = ["genotype", "treatment", "tray"]
 def _with_heights(rows: pd.DataFrame, base_row: int | None) -> pd.DataFrame:
     side = seen_from(rows, "side")
     base = rows["base_y_px"] if base_row is None else rows["base_y_px"] * 0 + base_row
+    above_base = base - rows["bbox_top_px"]
     return rows.assign(
         base_y_px=base.where(side),
-        height_px=(base - rows["bbox_top_px"]).clip(lower=0).where(side, rows["bbox_height_px"]),
+        height_px=above_base.where(above_base > 0).where(side, rows["bbox_height_px"]),
         height_above_frame_px=rows["height_above_frame_px"].where(side),
     )
 
@@ -41,10 +42,13 @@ def trait_table(
             factor = request.mm_per_px ** (2 if trait.unit == "px²" else 1)
             traits[trait.calibrated.name] = rows[trait.name] * factor
     fields = links.fields.drop(columns=[name for name in OPTIONAL if rows[name].isna().all()])
-    reserved = {"image", "qc", "confidence", "lineage_id", *fields.columns, *BY_NAME}
-    own = links.own_columns.rename(
-        columns=lambda name: f"metadata_{name}" if name in reserved else name
-    )
+    reserved = {"image", "qc", "confidence", "lineage_id", *links.fields.columns, *BY_NAME}
+    own = links.own_columns
+    for name in reserved & set(own.columns):
+        free = f"metadata_{name}"
+        while free in own:
+            free += "_"
+        own = own.rename(columns={name: free})
     parts = [
         fields,
         own,

@@ -118,3 +118,17 @@ def test_real_plates_are_flagged_as_several_plants(image_sets, tmp_path):
     rows = result.traits.set_index("image")
     assert rows.qc.drop("img04.jpg").str.contains("several_plants").all()
     assert "--keep all" in result.report.read_text()
+
+
+def test_lineage_follows_a_folder_that_moved(run, fresh_photos, tmp_path):
+    row = run().traits.lineage_id[0]
+    moved = phytoflow.run(fresh_photos.rename(tmp_path / "moved"), out=tmp_path / "out", quiet=True)
+    [image] = [each.node for each in phytoflow.lineage.upstream(row) if each.node.kind == "image"]
+    assert (moved.segmented, image.details["path"]) == (0, str(tmp_path / "moved/a.png"))
+
+
+def test_a_role_that_is_taken_away_splits_nothing(run, tmp_path):
+    (table := tmp_path / "t.csv").write_text("image,treatment,qc,metadata_qc\na,x,1,2\nb,y,3,4\n")
+    result = run(metadata=table, columns={"treatment": ""})
+    assert set(result.ranking.treatment) == {""}
+    assert {"metadata_treatment", "metadata_qc", "metadata_qc_"} <= set(result.traits)

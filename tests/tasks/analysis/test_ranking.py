@@ -64,3 +64,22 @@ def test_one_round_compares_sizes_and_no_shared_round_compares_nothing():
     assert not single.is_gain and list(single.entries.name) == ["B", "A"]
     [apart] = heights(table({"A1": [4, None], "B1": [None, 9]}))
     assert apart.window is None and apart.left_out == ["A1", "B1"]
+
+
+def test_a_genotype_that_died_does_not_win_by_cutting_the_window():
+    rows = table({"A1": [1, 9], "B1": [2, 4], "C1": [5, 0]})
+    rows.loc[rows.height_px == 0, "qc"] = "empty"
+    [ranking] = heights(rows)
+    assert (list(ranking.entries.name), ranking.left_out) == (["A", "B"], ["C1"])
+
+
+def test_a_late_genotype_moves_the_start():
+    rows = table({"A1": [1, 2, 3], "B1": [0, 2, 9]})
+    rows.loc[rows.height_px == 0, "qc"] = "empty"
+    assert heights(rows)[0].window == (1, 2)
+
+
+def test_plants_imaged_on_alternate_days_are_compared_with_their_own_days():
+    early, late = [1, None, 5, None], [None, 1, None, 7]
+    [ranking] = heights(table({"A1": early, "B1": early, "A2": late, "B2": late}))
+    assert (ranking.window, ranking.left_out) == ((0, 2), ["A2", "B2"])

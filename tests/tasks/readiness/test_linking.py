@@ -206,3 +206,48 @@ def test_several_experiments_stay_apart(understand):
     names = ["A__1__1.png", "B__1__1.png"]
     assert list(understand(names).experiment) == ["A", "B"]
     assert list(understand(names, experiment="B").index) == ["B__1__1.png"]
+
+
+NUMBERED = "plant,genotype\n1,A\n2,B\n10,C\n"
+
+
+def test_a_number_is_a_plant_only_where_the_name_says_so(understand):
+    names = ["day 2/plant1.png", "day 2/pot_010.png", "week_1/IMG_2.png", "02-01-2024/p1.png"]
+    assert list(understand(names, NUMBERED).genotype[names].fillna("")) == ["A", "C", "", "A"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "rounds"),
+    [
+        (["week1", "week3"], [1, 3]),
+        (["01-03-2024", "15-03-2024"], [1, 2]),
+        (["before", "later"], [0, 0]),
+    ],
+)
+def test_photos_in_folders_by_round_are_never_averaged(understand, folders, rounds):
+    rows = understand([f"{folder}/plant1.png" for folder in folders], NUMBERED)
+    assert list(rows["round"].fillna(0)) == rounds
+
+
+def test_a_retake_is_no_round_and_a_time_in_a_name_can_be(understand):
+    names = ["P_2024-03-01_1019.png", "P_2024-03-01_1021.png", "P_2024-03-01_1500.png"]
+    assert list(understand(names, pattern="{plant}_{date}_{time}")["round"]) == [1, 1, 2]
+
+
+def test_days_after_sowing_join_plants_that_were_imaged_in_turn(understand):
+    table = "image,plant,date,DAS\na,1,2024-03-01,14\nb,2,2024-03-02,14\nc,1,2024-03-08,21\n"
+    assert list(understand(ABC, table)["round"]) == [14, 14, 21]
+
+
+def test_a_view_in_the_name_outranks_the_option(understand):
+    assert list(understand(["a.png", "b_top.png"], view="side")["view"]) == ["side", "top"]
+
+
+def test_a_table_of_plants_respects_experiments(understand):
+    rows = understand(["E1__P__1.png", "E2__P__1.png"], "experiment,plant,genotype\nE1,P,A\n")
+    assert list(rows.experiment) == ["E1", "E2"] and list(rows.genotype.isna()) == [False, True]
+
+
+def test_pots_numbered_within_trays_are_not_merged(understand):
+    with pytest.raises(InputError, match="several trays"):
+        understand(ABC, "image,tray,pot,round\na,T1,1,1\nb,T2,1,1\n")

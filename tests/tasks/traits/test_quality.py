@@ -14,6 +14,8 @@ NORMAL = {
     "area_px": 100.0,
     "height_px": 50.0,
     "confidence": 0.95,
+    "base_y_px": 90,
+    "bbox_top_px": 40,
     "several_plants": 0,
     "touches_top_or_side": 0,
     "touches_bottom": 0,
@@ -67,3 +69,7 @@ def test_the_manual_has_every_definition():
         if f"| {trait.name} | {trait.unit} | {trait.formula} |" not in manual
     ] == []
     assert [flag for flag in FLAGS if f"| {flag} | {FLAGS[flag]} |" not in manual] == []
+
+
+def test_no_round_and_a_base_above_the_plant_are_flagged():
+    assert flags({"round": np.nan}, {"base_y_px": 30}) == ["no_round", "below_base"]
