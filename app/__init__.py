@@ -15,6 +15,8 @@ for _name, _value in {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    # By default MLflow forgets a trace that is still open after an hour.
+    "MLFLOW_TRACE_BUFFER_TTL_SECONDS": str(30 * 24 * 3600),
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }.items():

@@ -74,5 +74,6 @@ class PretrainRequest(Request):
     no_plant: list[AbsolutePath] = Field(default_factory=list, description="Photos of no plant.")
     encoder: str = Field("vit_small_patch14_dinov2.lvd142m", description="A timm ViT.")
     blocks: int = Field(6, ge=2, description="How many of its blocks to use.")
+    start: str | None = Field(None, description="A model to go on from, with its own encoder.")
     steps: int = Field(5000, ge=40)
     seed: int = Field(0, ge=0)

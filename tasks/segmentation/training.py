@@ -3,6 +3,7 @@
 import copy
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -74,30 +75,44 @@ def fit_decoder(
     labelled_sets: Sequence[Sequence[Labelled]],
     single_plants: Sequence[Rgb],
     *,
+    start: Decoder | None,
     steps: int,
     seed: int,
     on_step: Callable[[int, float], None],
 ) -> Decoder:
-    """`single_plants` have no masks: the decoder labels them part-way, then learns from them."""
+    """`single_plants` have no masks: the decoder labels them once it can, then learns from them."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    decoder = Decoder(encoder.channels)
+    decoder = copy.deepcopy(start).train() if start else Decoder(encoder.channels)
     optimiser = torch.optim.AdamW(decoder.parameters(), weight_decay=0.03)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.05, final_div_factor=20
+        optimiser,
+        LEARNING_RATE / (2 if start else 1),
+        total_steps=steps,
+        pct_start=0.05,
+        final_div_factor=20,
     )
     photo_sets = list(labelled_sets)
     pool: deque[_Encoded] = deque(maxlen=POOL)
-    for step in range(steps):
-        if single_plants and step == int(SELF_LABEL_AT * steps):
-            photo_sets.append(_self_labelled(encoder, decoder, single_plants))
-        for side in rng.choice(PHOTO_SIDES, FRESH_PER_STEP):
-            pool.append(_encoded(encoder, draw_sample(rng, photo_sets, int(side))))
-        loss = _batch_loss(decoder, pool, rng)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(decoder.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        on_step(step, loss.item())
+    drawing = np.random.default_rng([seed, 1])
+
+    def fresh(sets: Sequence[Sequence[Labelled]]) -> list[_Encoded]:
+        sides = drawing.choice(PHOTO_SIDES, FRESH_PER_STEP)
+        return [_encoded(encoder, draw_sample(drawing, sets, int(side))) for side in sides]
+
+    # A second core draws the next samples meanwhile.
+    with ThreadPoolExecutor(1) as painter:
+        coming = painter.submit(fresh, photo_sets)
+        for step in range(steps):
+            if single_plants and step == (0 if start else int(SELF_LABEL_AT * steps)):
+                photo_sets = [*photo_sets, _self_labelled(encoder, decoder, single_plants)]
+            pool.extend(coming.result())
+            coming = painter.submit(fresh, photo_sets)
+            loss = _batch_loss(decoder, pool, rng)
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(decoder.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            on_step(step, loss.item())
     return decoder.eval()

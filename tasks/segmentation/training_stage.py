@@ -16,7 +16,7 @@ from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.files import Photo
 from phytoflow.tasks.readiness.masks import read_mask
 from phytoflow.tasks.readiness.rgb import read_rgb
-from phytoflow.tasks.segmentation.model import load_encoder, serialise
+from phytoflow.tasks.segmentation.model import load_encoder, load_model, serialise
 from phytoflow.tasks.segmentation.samples import Labelled
 from phytoflow.tasks.segmentation.training import fit_decoder
 from phytoflow.tasks.segmentation.weights_file import REGISTRY_NAME, find_weights
@@ -43,7 +43,7 @@ def _without_plant(path: Path) -> Labelled:
 
 @stage_task(PRETRAIN)
 def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
-    recipe = request.model_dump(include={"encoder", "blocks", "steps", "seed"})
+    recipe = request.model_dump(include={"encoder", "blocks", "start", "steps", "seed"})
     with recorder.step(PRETRAIN, **recipe) as step:
         pairs = [
             {photo: _mask_file(photo) for photo in sorted((folder / "images").iterdir())}
@@ -55,7 +55,11 @@ def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
         if request.no_plant:
             # They join the first set: a set of their own would be drawn too often for so few.
             sets = [[*(sets[0] if sets else []), *map(_without_plant, request.no_plant)], *sets[1:]]
-        encoder, spec = load_encoder(request.encoder, request.blocks)
+        parent = find_weights(request.start) if request.start else None
+        if parent:
+            (encoder, start), spec = load_model(parent), parent.spec
+        else:
+            (encoder, spec), start = load_encoder(request.encoder, request.blocks), None
         progress, losses = Progress("Training", request.steps), []
 
         def on_step(number: int, loss: float) -> None:
@@ -66,12 +70,18 @@ def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
 
         unlabelled = [read_rgb(path) for path in request.single_plants]
         decoder = fit_decoder(
-            encoder, sets, unlabelled, steps=request.steps, seed=request.seed, on_step=on_step
+            encoder,
+            sets,
+            unlabelled,
+            start=start,
+            steps=request.steps,
+            seed=request.seed,
+            on_step=on_step,
         )
         write_atomically(request.out, serialise(decoder, spec))
         model = recorder.use_model(find_weights(str(request.out)).node, request.out, REGISTRY_NAME)
         files = [file for each in pairs for pair in each.items() for file in pair]
         files += [*request.no_plant, *request.single_plants]
-        step.made(model, *map(_source, files))
+        step.made(model, *map(_source, files), *([parent.node] if parent else []))
         step.metrics["final_loss"] = fmean(losses[-LOG_EVERY:])
     return model

@@ -32,23 +32,24 @@ class Species:
     def random(cls, rng: Generator) -> Self:
         uniform = rng.uniform
         colour = [
-            hsv(uniform(68, 125), uniform(0.35, 0.9), uniform(0.25, 0.8)),
-            hsv(uniform(80, 150), uniform(0.25, 0.7), uniform(0.13, 0.35)),
+            hsv(uniform(60, 125), uniform(0.35, 0.95), uniform(0.25, 0.8)),
+            hsv(uniform(80, 145), uniform(0.2, 0.65), uniform(0.13, 0.38)),
             hsv(uniform(85, 170), uniform(0.1, 0.35), uniform(0.3, 0.75)),
             hsv(uniform(280, 365), uniform(0.12, 0.55), uniform(0.2, 0.5)),
-        ][rng.choice(4, p=[0.5, 0.26, 0.17, 0.07])]
+        ][rng.choice(4, p=[0.42, 0.3, 0.19, 0.09])]
         woody = hsv(uniform(-40, 50), uniform(0.25, 0.6), uniform(0.2, 0.5))
+        pallor = rng.choice([0, 0, uniform(0, 0.8)]) * colour.max()
         petals = hsv(rng.choice([56, 52, 47, 320]), 1 - uniform(0, 0.95) ** 2, uniform(0.55, 1))
         return cls(
             colour=colour,
-            stem_colour=woody if rng.random() < 0.15 else colour * uniform(0.85, 1.4),
+            stem_colour=woody if rng.random() < 0.15 else colour * uniform(0.85, 1.4) + pallor,
             ageing_share=rng.choice([0, 0, 0.12, 0.35]),
-            leaf_width=uniform(0.12, 0.48),
+            leaf_width=uniform(0.12, 0.55),
             widest_at=uniform(0.3, 0.68),
             bluntness=uniform(0.4, 1),
             petiole=uniform(0.05, 0.5),
             lobes=uniform(3, 12),
-            lobe_depth=rng.choice([0, 0.04, 0.1, 0.25, 0.6]),
+            lobe_depth=rng.choice([0, 0, 0.04, 0.1, 0.25, 0.6]),
             relief=uniform(0.04, 0.25),
             flower_colour=petals if rng.random() < 0.5 else None,
         )
@@ -94,8 +95,13 @@ def draw_leaf(
         relief=species.relief,
         shadow=True,
         lit_side=np.vstack([outline[: len(blade)], blade[::-1]]),
-        lines=veins,
+        lines=veins if rng.random() < 0.7 else None,
     )
+    if rng.random() < 0.12:
+        glint = oval(blade[len(blade) // 2], 0.3 * reach, rng.uniform(0.3, 1.5), rng.uniform(0, 7))
+        canvas.paint(
+            glint, species.colour + rng.uniform(0.3, 1.5) * species.colour.max(), plant=True
+        )
     for _ in range(rng.integers(3, 12) if rng.random() < species.ageing_share else 0):
         centre = blade[rng.integers(len(blade) // 4, 3 * len(blade) // 4)]
         lesion = oval(centre + rng.normal(0, reach / 4, 2), reach * rng.uniform(0.03, 0.12))
@@ -135,6 +141,29 @@ def draw_rosette(
         angle += rng.normal(2.4, 0.2)
         length = radius * age * rng.uniform(0.8, 1.1)
         draw_leaf(canvas, species, rng, arc(centre, angle, length, rng.normal(0, 0.3), LEAF_POINTS))
+
+
+def draw_seedling(
+    canvas: Canvas, species: Species, rng: Generator, centre: Floats, radius: float
+) -> None:
+    """Two smooth, round or notched seed leaves, and perhaps the first true ones."""
+    angle, aspect, notch = rng.uniform(0, 7), rng.uniform(0.65, 1.4), rng.choice([0, 0.1, 0.3])
+    for turn in (angle, angle + rng.normal(np.pi, 0.35)):
+        stalk = arc(centre, turn, radius * rng.uniform(0.5, 0.8), rng.normal(0, 0.3))
+        draw_stem(canvas, species, stalk, radius * rng.uniform(0.03, 0.08))
+        outline = oval(stalk[-1], radius * rng.uniform(0.3, 0.45), aspect, turn)
+        tip = len(outline) // 4
+        outline[tip - 1 : tip + 2] += (
+            notch * np.array([[0.4], [1], [0.4]]) * (stalk[-1] - outline[tip])
+        )
+        outline += rng.normal(0, 0.008 * radius, outline.shape)
+        canvas.paint(
+            outline, species.leaf_colour(rng), plant=True, relief=species.relief, shadow=True
+        )
+    if true_leaves := int(rng.choice([0, 0, 0, 1, 2, 3, 4])):
+        draw_rosette(
+            canvas, species, rng, centre, radius * rng.uniform(0.7, 1 + true_leaves), true_leaves
+        )
 
 
 def draw_tuft(

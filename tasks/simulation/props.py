@@ -110,23 +110,42 @@ def draw_fitting(canvas: Canvas) -> None:
         canvas.paint(outline, material(rng), relief=rng.uniform(0, 0.3), shadow=True)
 
 
+def draw_cap(canvas: Canvas) -> None:
+    """A glossy round thing, often green: unlike a leaf it is a true circle with a rim."""
+    rng = canvas.rng
+    centre, radius = canvas.anywhere(-0.03), canvas.size * rng.uniform(0.04, 0.2)
+    green = hsv(rng.uniform(125, 185), rng.uniform(0.3, 0.9), rng.uniform(0.1, 0.5))
+    colour = green if rng.random() < 0.7 else material(rng)
+    canvas.paint(oval(centre, radius), colour * rng.uniform(0.2, 0.8), shadow=True)
+    face = centre + rng.normal(0, 0.04 * radius, 2)
+    canvas.paint(oval(face, radius * rng.uniform(0.7, 0.92)), colour, relief=rng.uniform(0.05, 0.4))
+    for _ in range(rng.integers(0, 3)):
+        rim = np.roll(oval(face, radius * rng.uniform(0.4, 0.85)), rng.integers(28), axis=0)
+        canvas.paint(
+            ribbon(rim[: rng.integers(3, 12)], 0.025 * radius), colour + rng.uniform(20, 120)
+        )
+
+
 def draw_pebbles(canvas: Canvas) -> None:
     """Stones, clay pellets or seeds."""
     rng = canvas.rng
     colour = hsv(rng.uniform(-15, 45), rng.uniform(0.05, 0.8), rng.uniform(0.12, 0.9))
     radius, roughness = canvas.size * rng.uniform(0.006, 0.04), rng.choice([0.01, 0.1])
+    streaks = rng.choice([0, 0, 2, 6])
     centre, spread = canvas.anywhere(0.2), canvas.size * rng.uniform(0.1, 0.5)
     for _ in range(rng.integers(4, 45)):
         place, reach = centre + rng.normal(0, spread, 2), radius * rng.uniform(0.5, 1.2)
         outline = oval(place, reach, rng.uniform(1, 2), rng.uniform(0, 7))
         outline += rng.normal(0, roughness * reach, outline.shape)
-        canvas.paint(outline, colour * rng.uniform(0.7, 1.3), relief=0.2, shadow=True)
+        marks = [place + rng.normal(0, 0.7 * reach, (3, 2)) for _ in range(streaks)]
+        canvas.paint(outline, colour * rng.uniform(0.7, 1.3), relief=0.25, shadow=True, lines=marks)
 
 
 CLUTTER = (
     draw_bars,
     draw_bars,
     draw_cable,
+    draw_cap,
     draw_colour_card,
     draw_fitting,
     draw_fitting,

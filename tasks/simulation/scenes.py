@@ -31,28 +31,35 @@ def add_side_view(canvas: Canvas) -> None:
             base + rng.normal(0, 5, 2), rng.normal(0, 0.03), rng.uniform(0.5, 1.4) * height, 0
         )
         canvas.paint(ribbon(stake, canvas.size * rng.uniform(0.002, 0.007)), props.material(rng))
-    habit = rng.choice(["none", "grass", "shoot", "bush"], p=[0.08, 0.27, 0.42, 0.23])
+    habit = rng.choice(["none", "grass", "shoot", "bush"], p=[0.08, 0.24, 0.38, 0.3])
     if habit == "grass":
         plants.draw_grass(canvas, species, rng, base, height)
     elif habit == "shoot":
         leaves, leaf_length = int(rng.integers(3, 24)), height * rng.uniform(0.12, 0.4)
         plants.draw_shoot(canvas, species, rng, base, height, leaves, leaf_length)
     elif habit == "bush":
-        leaves, leaf_length = int(rng.integers(5, 30)), height * rng.uniform(0.25, 0.5)
+        leaves, leaf_length = int(rng.integers(5, 36)), height * rng.uniform(0.2, 0.5)
         plants.draw_shoot(canvas, species, rng, base, 0.25 * height, leaves, leaf_length)
 
 
 def _from_above(
     canvas: Canvas, species: Species, centre: Floats, radius: float, grass: bool
 ) -> None:
-    draw = plants.draw_tuft if grass else plants.draw_rosette
-    draw(canvas, species, canvas.rng, centre, radius)
+    rng = canvas.rng
+    if grass:
+        plants.draw_tuft(canvas, species, rng, centre, radius)
+    elif rng.random() < 0.35:
+        plants.draw_seedling(
+            canvas, species, rng, centre, min(radius, canvas.size * rng.uniform(0.05, 0.2))
+        )
+    else:
+        plants.draw_rosette(canvas, species, rng, centre, radius)
 
 
 def add_top_view(canvas: Canvas) -> None:
     rng, centre = canvas.rng, canvas.anywhere(0.3)
     radius = canvas.size * rng.uniform(0.24, 0.82) ** 2
-    holder = rng.choice(["none", "pot", "plug"])
+    holder = rng.choice(["none", "pot", "plug"], p=[0.2, 0.4, 0.4])
     if holder == "pot":
         reach = canvas.size * rng.uniform(0.1, 0.5)
         props.draw_pot_top(canvas, centre, reach, props.material(rng), rng.random() < 0.5)
@@ -60,7 +67,12 @@ def add_top_view(canvas: Canvas) -> None:
         sponge = hsv(rng.uniform(0, 360), rng.uniform(0, 0.35), rng.uniform(0.05, 0.35))
         reach = canvas.size * rng.uniform(0.04, 0.12)
         plug = oval(centre + rng.normal(0, 0.3 * reach, 2), reach)
-        canvas.paint(plug, sponge * rng.choice([1, 1, 2.5]), relief=0.35, shadow=True)
+        canvas.paint(
+            plug,
+            rng.choice([sponge, hsv(45, 0.15, rng.uniform(0.4, 0.8))]),
+            relief=0.3,
+            shadow=True,
+        )
     if rng.random() < 0.93:
         _from_above(canvas, Species.random(rng), centre, radius, rng.random() < 0.25)
 
@@ -108,4 +120,4 @@ def add_detached_leaves(canvas: Canvas) -> None:
 
 def add_plants(canvas: Canvas) -> None:
     layouts = [add_side_view, add_top_view, add_tray, add_field, add_detached_leaves]
-    layouts[canvas.rng.choice(5, p=[0.4, 0.32, 0.11, 0.13, 0.04])](canvas)
+    layouts[canvas.rng.choice(5, p=[0.37, 0.37, 0.1, 0.12, 0.04])](canvas)
