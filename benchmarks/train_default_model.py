@@ -1,4 +1,4 @@
-"""Train the shipped weights again: train_default_model.py SETS OUT.safetensors"""
+"""Train weights by the shipped recipe: train_default_model.py SETS OUT.safetensors"""
 
 import sys
 from pathlib import Path
@@ -23,7 +23,9 @@ def main(sets: Path, out: Path) -> None:
         no_plant=[path for path in no_plant if not path.name.startswith("beans")],
     )
     with connected(Workspace()), progress_bars(quiet=False):
-        print(pretrain_flow(request).sha256)
+        pretrain_flow(request)
+        second = request.model_copy(update={"start": str(out), "steps": 3000, "seed": 1})
+        print(pretrain_flow(second).sha256)
 
 
 if __name__ == "__main__":

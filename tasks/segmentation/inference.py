@@ -18,6 +18,8 @@ WORKING_SIDES = (640, 768)
 """The network sees as many pixels as a square with a side in this range has."""
 TILE = 128
 SURE_BACKGROUND = -5.0
+MERE_SPECKS = 0.25
+"""Below this confidence, a mask is the peaks of the noise in an image with no plant."""
 
 
 @dataclass(frozen=True)
@@ -68,5 +70,7 @@ def predict(encoder: Encoder, decoder: Decoder, rgb: Rgb) -> Prediction:
         mask[rows, columns][found] = 255
         expected_plant += float(chance.sum())
         expected_overlap += float(chance[found].sum())
-    area = cv2.countNonZero(mask)
-    return Prediction(mask, 2 * expected_overlap / (expected_plant + area) if area else None)
+    confidence = 2 * expected_overlap / max(expected_plant + cv2.countNonZero(mask), 1)
+    if confidence < MERE_SPECKS:
+        return Prediction(np.zeros_like(mask), None)
+    return Prediction(mask, confidence)
