@@ -1,4 +1,4 @@
-"""Train a segmentation decoder from scratch. The shipped weights come from this flow."""
+"""Train a general segmentation decoder. The shipped weights come from this flow."""
 
 from prefect import flow
 

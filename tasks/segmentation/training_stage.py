@@ -1,4 +1,4 @@
-"""Training from scratch, as a Prefect task."""
+"""Training a general decoder, as a Prefect task."""
 
 from pathlib import Path
 from statistics import fmean

@@ -6,7 +6,7 @@ import cv2
 
 from phytoflow.store.arrays import Mask, Rgb
 from phytoflow.store.requests import Keep
-from phytoflow.tasks.segmentation.pruning import largest_cluster
+from phytoflow.tasks.segmentation.pruning import largest_cluster, largest_stack
 from phytoflow.tasks.traits.colour import colour_traits
 from phytoflow.tasks.traits.shape import shape_traits
 
@@ -33,7 +33,7 @@ def choose_plant(found: Mask, keep: Keep) -> tuple[Mask, bool]:
     # In a crowded tray, the gaps that pruning bridges chain all the plants into one cluster.
     several = (
         kept < MIN_SHARE_KEPT * cv2.countNonZero(found)
-        or cv2.countNonZero(largest_cluster(pruned, gap=0)) < MIN_SHARE_IN_ONE_PIECE * kept
+        or cv2.countNonZero(largest_stack(pruned)) < MIN_SHARE_IN_ONE_PIECE * kept
     )
     return found if several else pruned, several
 

@@ -9,7 +9,7 @@ from phytoflow.store.arrays import Mask
 
 CENTRAL_SHARE = 0.4
 """The stem is sought among the middle columns that hold this share of the plant."""
-DROOP_SLOPE = 0.5
+DROOP_SLOPE = 1.5
 """A pixel one step further from the middle must be this much lower to be taken for the base."""
 
 

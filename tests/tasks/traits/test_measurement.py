@@ -150,3 +150,11 @@ def test_area_and_bounding_box_equal_plantcvs(simulated, image_sets):
         ours = shape_traits(read_mask(path))
         box = [theirs["area"], theirs["width"], theirs["height"]]
         assert [ours["area_px"], ours["width_px"], ours["bbox_height_px"]] == box, path
+
+
+def test_a_stem_in_many_pieces_keeps_its_head():
+    plant = discs((200, 360, 35), (200, 80, 9))
+    for top in range(110, 320, 36):
+        plant[top : top + 33, 199:201] = 255
+    kept, several = choose_plant(plant, "auto")
+    assert np.array_equal(kept, plant) and not several
