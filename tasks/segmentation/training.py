@@ -65,9 +65,15 @@ def _batch_loss(decoder: Decoder, pool: Sequence[_Encoded], rng: Generator) -> T
 
 
 def _self_labelled(encoder: Encoder, decoder: Decoder, photos: Sequence[Rgb]) -> list[Labelled]:
-    """Pruning corrects the model: what it found away from the plant becomes background."""
+    """Pruning corrects the model: what it found away from the plant becomes background.
+
+    Each photo has a plant, so one in which it found none would teach it to miss plants.
+    """
     teacher = copy.deepcopy(decoder).eval()
-    return [Labelled(rgb, largest_cluster(predict(encoder, teacher, rgb).mask)) for rgb in photos]
+    guesses = [
+        Labelled(rgb, largest_cluster(predict(encoder, teacher, rgb).mask)) for rgb in photos
+    ]
+    return [guess for guess in guesses if guess.mask.any()]
 
 
 def fit_decoder(
@@ -105,7 +111,8 @@ def fit_decoder(
         coming = painter.submit(fresh, photo_sets)
         for step in range(steps):
             if single_plants and step == (0 if start else int(SELF_LABEL_AT * steps)):
-                photo_sets = [*photo_sets, _self_labelled(encoder, decoder, single_plants)]
+                guesses = _self_labelled(encoder, decoder, single_plants)
+                photo_sets = [*photo_sets, guesses] if guesses else photo_sets
             pool.extend(coming.result())
             coming = painter.submit(fresh, photo_sets)
             loss = _batch_loss(decoder, pool, rng)

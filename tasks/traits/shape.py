@@ -7,10 +7,11 @@ import numpy as np
 
 from phytoflow.store.arrays import Mask
 
-CENTRAL_SHARE = 0.4
+CENTRAL_SHARE = 0.6
 """The stem is sought among the middle columns that hold this share of the plant."""
-DROOP_SLOPE = 1.5
-"""A pixel one step further from the middle must be this much lower to be taken for the base."""
+STEM_REACH = 0.3
+"""At this share of the plant's width from its middle, a point must be as far down to be the base.
+Nearer in, the handicap falls with the square, since a stem is seldom exactly in the middle."""
 
 
 def hull_area(mask: Mask) -> float:
@@ -42,7 +43,8 @@ def base_row(mask: Mask) -> int:
     first, middle, last = np.searchsorted(np.cumsum(filled), shares * filled.sum())
     columns = first + np.flatnonzero(filled[first : last + 1])
     bottoms = len(mask) - np.argmax(mask[::-1, columns], axis=0)
-    return int(bottoms[np.argmax(bottoms - DROOP_SLOPE * np.abs(columns - middle))])
+    handicap = (columns - middle) ** 2 / (STEM_REACH * np.count_nonzero(filled))
+    return int(bottoms[np.argmax(bottoms - handicap)])
 
 
 def shape_traits(mask: Mask) -> dict[str, float]:
