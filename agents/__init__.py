@@ -1,1 +1,1 @@
-"""The layer for agents: roles, prompts and their memory."""
+"""The roles of a study, with their prompts, their shared memory and the one LLM client."""

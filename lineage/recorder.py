@@ -18,7 +18,7 @@ from phytoflow.lineage.tracking import Tracker
 from phytoflow.store import schema
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.catalog import add_rows, replace_rows
-from phytoflow.store.hashing import key_of
+from phytoflow.store.hashing import digest_of_file, key_of
 from phytoflow.store.lineage_records import Node, RunRecord, StepRecord
 from phytoflow.store.workspace import Workspace
 
@@ -81,10 +81,20 @@ class Recorder:
         stored = self.workspace.artifacts.path
         return {node.id: node for node in nodes if not node.sha256 or stored(node.sha256).exists()}
 
+    def sources_of(self, node: Node) -> list[Node]:
+        catalog = self.workspace.catalog
+        inputs = [edge["input"] for edge in catalog.rows_with(schema.edges.c.output, [node.id])]
+        return [Node(**row) for row in catalog.rows_with(schema.nodes.c.id, inputs)]
+
     def use_model(self, model: Node, weights: Path, registry_name: str) -> Node:
         """Keep and register the weights. Gives the node with its version in the registry."""
-        self.workspace.artifacts.put(weights.read_bytes())
-        version = self.tracker.register_model(model, registry_name)
+        artifacts = self.workspace.artifacts
+        return self.register(
+            model, artifacts.path(artifacts.put(weights.read_bytes())), registry_name
+        )
+
+    def register(self, model: Node, source: Path, registry_name: str) -> Node:
+        version = self.tracker.register_model(model, registry_name, source)
         self.tracker.log_parameters({"model_version": version, "model_sha256": model.id})
         registered = replace(
             model, details=model.details | {"version": f"{registry_name}/{version}"}
@@ -98,6 +108,11 @@ class Recorder:
         write_atomically(folder / result.name, content)
         self.tracker.log_file(result.name, content)
         return folder / result.name
+
+    def withdraw(self, path: Path) -> None:
+        """Remove an earlier result that would pass for this run's, unless the user has changed it."""
+        if path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists():
+            path.unlink()
 
     @contextmanager
     def step(self, stage: Stage, **parameters: Any) -> Iterator[Step]:

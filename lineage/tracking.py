@@ -1,8 +1,10 @@
 """The MLflow side of the record: a run for each flow run, with a span for each step."""
 
+import copy
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import mlflow
 from filelock import FileLock
@@ -94,17 +96,36 @@ class Tracker:
     def log_file(self, name: str, content: bytes) -> None:
         self._client.log_text(self.run_id, content.decode(), name)
 
-    def register_model(self, model: Node, name: str) -> str:
-        """The registry's version number for these weights, which are registered only once."""
+    def log_child(
+        self,
+        name: str,
+        status: str,
+        parameters: Mapping[str, object],
+        metrics: Mapping[str, float],
+        files: Mapping[str, bytes],
+    ) -> None:
+        """A finished run, nested in this one."""
+        child = copy.copy(self)
+        tags = {"mlflow.parentRunId": self.run_id}
+        child.run_id = self._client.create_run(self._experiment_id, None, tags, name).info.run_id
+        child.log_parameters(parameters)
+        child.log_metrics(metrics)
+        for file, content in files.items():
+            child.log_file(file, content)
+        child.end(status)
+
+    def register_model(self, model: Node, name: str, source: Path) -> str:
+        """The registry's version number for this model, which is registered only once."""
         client, query = self._client, f"name = '{name}' AND tag.sha256 = '{model.id}'"
         with _lock(self._workspace):
             if known := client.search_model_versions(query):
                 return str(known[0].version)
             if not client.search_registered_models(filter_string=f"name = '{name}'"):
                 client.create_registered_model(name)
-            source = self._workspace.artifacts.path(model.id).as_uri()
             tags = {"sha256": model.id, "name": model.name}
-            return str(client.create_model_version(name, source, self.run_id, tags).version)
+            return str(
+                client.create_model_version(name, source.as_uri(), self.run_id, tags).version
+            )
 
     def end(self, status: str) -> None:
         self._client.set_terminated(self.run_id, STATUSES[status])

@@ -4,7 +4,29 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-Kind = Literal["image", "metadata", "model", "mask", "traits", "row", "table", "report", "file"]
+Kind = Literal[
+    "image",
+    "metadata",
+    "model",
+    "mask",
+    "traits",
+    "row",
+    "table",
+    "report",
+    "file",
+    "paper",
+    "notes",
+    "problem",
+    "prompt",
+    "reply",
+    "proposal",
+    "candidate",
+    "trial",
+    "critique",
+    "iteration",
+    "recommendation",
+    "assessment",
+]
 
 
 @dataclass(frozen=True)

@@ -77,3 +77,56 @@ class PretrainRequest(Request):
     start: str | None = Field(None, description="A model to go on from, with its own encoder.")
     steps: int = Field(5000, ge=40)
     seed: int = Field(0, ge=0)
+
+
+Metric = Literal["r2", "rmse", "mae", "pearson_r", "auc", "accuracy", "f1"]
+Engine = Literal["default", "auto-sklearn"]
+TableRole = Literal["time", "unit", "x", "y", "site"]
+AgentRole = Literal["analyst", "engineer", "scientist", "librarian"]
+Memory = Literal["full", "last", "leaderboard"]
+
+
+class DiscoverRequest(Request):
+    table: AbsolutePath = Field(description="A CSV, xlsx or Parquet table.")
+    question: str = Field(
+        pattern=r"\S", max_length=4000, description="What to predict, in plain words."
+    )
+    out: AbsolutePath = Field(description="The folder for the results.")
+    target: str | None = Field(None, description="The column to predict.")
+    metric: Metric | None = Field(None, description="By default r2, auc or f1, by the target.")
+    split: str | None = Field(None, description="random, spatial, time[:COL] or group[:COL].")
+    columns: dict[TableRole, str] = Field(
+        default_factory=dict, description="Which column plays which role."
+    )
+    keep: list[str] = Field(default_factory=list, description="Columns never to withhold.")
+    withhold: list[str] = Field(default_factory=list, description="Columns never to use.")
+    date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
+    miss_cost: float | None = Field(
+        None, gt=0, description="How many false alarms one missed case is worth."
+    )
+    tests: int | None = Field(None, ge=1, description="How many tests the sampling plan may use.")
+    papers: AbsolutePath | None = Field(None, description="A folder of PDF, Markdown or text.")
+    experiment: str | None = Field(
+        None, pattern=r"\S", max_length=200, description="By default, the name of the table."
+    )
+    strategy: Literal["team"] = Field("team", description="How the agents are organised.")
+    engine: Engine = Field("default", description="What fits the models.")
+    iterations: int = Field(20, ge=1, le=1000, description="The most candidates to try.")
+    time: float | None = Field(None, gt=0, description="Seconds for the search.")
+    max_tokens: int | None = Field(None, ge=1, description="No iteration starts beyond this.")
+    max_cost: float | None = Field(None, gt=0, description="The same, in US dollars.")
+    llm: str | None = Field(None, description="A LiteLLM model; by default, the built-in policy.")
+    role_llms: dict[AgentRole, str] = Field(
+        default_factory=dict, description="Another model for a role."
+    )
+    scientist: bool = Field(True, description="Whether a domain scientist critiques each result.")
+    memory: Memory = Field("full", description="How much history the analyst sees.")
+    sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Another seed makes an independent study.")
+
+
+class PredictRequest(Request):
+    model: str = Field(pattern=r"\S", description="A registered model, as NAME or NAME/VERSION.")
+    table: AbsolutePath = Field(description="A table with the columns that the model learned from.")
+    out: AbsolutePath = Field(description="The folder for the results.")
+    sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from tomllib import TOMLDecodeError
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -30,6 +30,14 @@ class Settings(BaseSettings):
     idle_seconds: float = Field(default=300, ge=1)
     prefect_port: int = Field(default=0, ge=0, le=65535)
     mlflow_port: int = Field(default=0, ge=0, le=65535)
+    llm: str | None = None
+    llm_api_base: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_context_tokens: int | None = Field(default=None, ge=2000)
+    llm_timeout_seconds: float = Field(default=900, gt=0)
+    candidate_seconds: float = Field(default=60, gt=0)
+    candidate_megabytes: int = Field(default=4096, ge=512)
+    engines: Path | None = None
 
     @classmethod
     def settings_customise_sources(

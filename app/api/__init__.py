@@ -2,5 +2,17 @@
 
 from phytoflow.api.images import demo, dry_run, run, segment
 from phytoflow.api.servers import down, status, up
+from phytoflow.api.tables import discover, frame, predict
 
-__all__ = ["demo", "down", "dry_run", "run", "segment", "status", "up"]
+__all__ = [
+    "demo",
+    "discover",
+    "down",
+    "dry_run",
+    "frame",
+    "predict",
+    "run",
+    "segment",
+    "status",
+    "up",
+]

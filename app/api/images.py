@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phytoflow.api.terminal import console, print_facts, progress_bars
-from phytoflow.store.errors import InputError
+from phytoflow.api.terminal import print_facts
+from phytoflow.api.working import working
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,24 +18,6 @@ if TYPE_CHECKING:
 
 RESULTS = Path("phytoflow-results")
 DEMO_RESULTS = Path("phytoflow-demo")
-
-
-@contextmanager
-def _working(out: Path, quiet: bool) -> Iterator[None]:
-    from phytoflow.services.prefect_server import connected
-    from phytoflow.store.workspace import Workspace
-
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        cause = f"results cannot be written here ({error.strerror})"
-        raise InputError(out, cause, "Choose another --out") from error
-    with ExitStack() as stack:
-        with nullcontext() if quiet else console(errors=True).status("Starting"):
-            stack.enter_context(connected(Workspace()))
-        with progress_bars(quiet):
-            yield
 
 
 def _understand(request: RunRequest, quiet: bool) -> Links:
@@ -75,7 +54,7 @@ def run(
 
     request = RunRequest.of(images=images, out=out, **options)
     _understand(request, quiet)
-    with _working(request.out, quiet):
+    with working(request.out, quiet):
         from phytoflow.flows.phenotyping import run_flow
 
         return run_flow(request)
@@ -95,7 +74,7 @@ def segment(
     find_weights(request.model)
     folder = scan(Workspace(), request.images, checksum=False)
     mask_paths([photo.name for photo in folder.photos], request.out)
-    with _working(request.out, quiet):
+    with working(request.out, quiet):
         from phytoflow.flows.segmentation import segment_flow
 
         return segment_flow(request)
@@ -104,7 +83,7 @@ def segment(
 def demo(*, out: str | Path = DEMO_RESULTS, quiet: bool = False) -> RunResult:
     """Simulate a drought experiment in `out`, and run everything on it."""
     folder = Path(out).expanduser().resolve()
-    with _working(folder, quiet):
+    with working(folder, quiet):
         from phytoflow.flows.demo import demo_flow
 
         return demo_flow(folder)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from phytoflow.api.terminal import console, printable
-from phytoflow.cli import images, lineage, servers
+from phytoflow.cli import images, lineage, servers, tables
 from phytoflow.store.errors import PhytoflowError
 
 app = typer.Typer(
@@ -15,7 +15,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (images.demo, images.run, images.segment, servers.up, servers.down, servers.status):
+for _command in (
+    images.demo,
+    images.run,
+    images.segment,
+    tables.discover,
+    tables.predict,
+    servers.up,
+    servers.down,
+    servers.status,
+):
     app.command()(_command)
 app.add_typer(lineage.app, name="lineage")
 

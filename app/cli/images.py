@@ -9,13 +9,13 @@ from typer import Argument, Option
 from phytoflow import api
 from phytoflow.api.images import DEMO_RESULTS, RESULTS
 from phytoflow.api.terminal import console, print_facts
-from phytoflow.store.errors import InputError, counted, some
+from phytoflow.cli.options import DateOrder, DryRun, Out, by_role
+from phytoflow.store.errors import counted, some
 
 if TYPE_CHECKING:
     from phytoflow.flows.phenotyping import RunResult
 
 Images = Annotated[Path, Argument(metavar="IMAGES", help="A folder of photos, or one photo.")]
-Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Model = Annotated[str, Option(metavar="NAME", help="'default', or a .safetensors decoder.")]
 MAX_RANKINGS = 8
 
@@ -64,13 +64,6 @@ def _print_outcome(result: "RunResult") -> None:
     )
 
 
-def _roles(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise InputError("--column", f"'{pair}' has no '='", "Write it like plant=Barcode")
-    return {role.strip().lower(): name for role, _, name in (pair.partition("=") for pair in pairs)}
-
-
 def run(
     images: Images,
     metadata: Annotated[
@@ -88,9 +81,7 @@ def run(
         list[str] | None,
         Option(metavar="ROLE=NAME", help="A column's role, such as plant=Barcode. Repeatable."),
     ] = None,
-    date_order: Annotated[
-        str | None, Option(metavar="dmy|mdy|ymd", help="How to read a date like 01/02/2024.")
-    ] = None,
+    date_order: DateOrder = None,
     modality: Annotated[str, Option(metavar="rgb", help="The kind of camera.")] = "rgb",
     view: Annotated[
         str | None,
@@ -113,9 +104,7 @@ def run(
         ),
     ] = "auto",
     model: Model = "default",
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what was understood, and stop.")
-    ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Measure plants in photos; write traits.csv, ranking.csv and report.html."""
     options: dict[str, Any] = {
@@ -123,7 +112,7 @@ def run(
         "out": out,
         "experiment": experiment,
         "pattern": pattern,
-        "columns": _roles(column or []),
+        "columns": by_role(column, "--column", "plant=Barcode"),
         "date_order": date_order,
         "modality": modality.lower(),
         "view": view,

@@ -1,19 +1,17 @@
 """The self-contained HTML report on a run."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from phytoflow.store.artifacts import Artifacts
-from phytoflow.store.errors import counted, some
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.analysis.ranking import Comparison
 from phytoflow.tasks.reports import figures, wording
+from phytoflow.tasks.reports.pages import data_uri, render_page
 from phytoflow.tasks.traits.definitions import BY_NAME, FLAGS
 from phytoflow.tasks.traits.quality import flag_counts, has_flag
 
@@ -31,10 +29,6 @@ class Contents:
     understood: list[tuple[str, str]]
     origin: list[tuple[str, str]]
     simulated: bool
-
-
-def _data_uri(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _shown(traits: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +50,7 @@ def _overlays(contents: Contents, artifacts: Artifacts) -> list[dict[Any, Any]]:
         node = contents.measured[card["image"]]
         start, end = node.details["overlay_rows"]
         base = (card["base_y_px"] - start) / (end - start)
-        card["picture"] = _data_uri(artifacts.get(str(node.sha256)), "jpeg")
+        card["picture"] = data_uri(artifacts.get(str(node.sha256)), "jpeg")
         card["base_percent"] = round(100 * base, 1) if 0 <= base <= 1 else None
     return cards
 
@@ -67,7 +61,7 @@ def _section(comparison: Comparison, rows: pd.DataFrame) -> dict[str, Any]:
         "comparison": comparison,
         "unit": BY_NAME[comparison.trait].unit,
         "labels": wording.round_labels(rows),
-        "curves": _data_uri(figures.growth_curves(comparison), "svg+xml") if grows else None,
+        "curves": data_uri(figures.growth_curves(comparison), "svg+xml") if grows else None,
     }
 
 
@@ -79,26 +73,15 @@ def render(contents: Contents, artifacts: Artifacts) -> bytes:
             "sections": [
                 _section(each, rows) for each in contents.comparisons if each.experiment == name
             ],
-            "coverage": _data_uri(figures.coverage(rows), "svg+xml")
+            "coverage": data_uri(figures.coverage(rows), "svg+xml")
             if rows["round"].notna().any()
             else None,
         }
         for name, rows in traits.groupby("experiment")
     ]
-    environment = Environment(
-        loader=PackageLoader("phytoflow.tasks.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "number": wording.number,
-        "word": wording.trait_word,
-        "some": some,
-        "counted": counted,
-    }
-    page = environment.get_template("experiment.html").render(
+    return render_page(
+        "experiment.html",
+        {"number": wording.number, "word": wording.trait_word},
         contents=contents,
         experiments=experiments,
         flags=[(flag, count, FLAGS[flag]) for flag, count in flag_counts(traits).items() if count],
@@ -107,4 +90,3 @@ def render(contents: Contents, artifacts: Artifacts) -> bytes:
         max_ranked=MAX_RANKED,
         max_panels=figures.MAX_PANELS,
     )
-    return page.encode()

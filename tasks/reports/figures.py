@@ -1,13 +1,7 @@
 """The report's figures, as SVG."""
 
-import io
 import math
-import warnings
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -21,10 +15,9 @@ from matplotlib.ticker import MaxNLocator
 
 from phytoflow.tasks.analysis.ranking import Comparison
 from phytoflow.tasks.analysis.window import usable
+from phytoflow.tasks.reports.svg import COLOURS, GREY, as_svg, short
 from phytoflow.tasks.reports.wording import round_labels, round_times, trait_label
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
-GREY = "#b5b5b5"
 COVERAGE = {
     "no image": "#f1f1ee",
     "not usable": "#d55e00",
@@ -34,33 +27,6 @@ COVERAGE = {
 MAX_PANELS = 12
 MAX_LABELS = 60
 MAX_VECTOR_LINES = 300
-Parameters = ParamSpec("Parameters")
-
-
-def _as_svg(draw: Callable[Parameters, Figure]) -> Callable[Parameters, bytes]:
-    @wraps(draw)
-    def render(*args: Parameters.args, **kwargs: Parameters.kwargs) -> bytes:
-        style: dict[Any, Any] = {
-            "axes.spines.right": False,
-            "axes.spines.top": False,
-            "font.size": 9,
-            "svg.fonttype": "none",
-            "svg.hashsalt": "phytoflow",
-            "text.parse_math": False,  # A $ in a genotype's name is only a $.
-        }
-        with matplotlib.rc_context(style), warnings.catch_warnings():
-            # The browser sets the text, with fonts of its own.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            file = io.BytesIO()
-            draw(*args, **kwargs).savefig(file, format="svg", dpi=130, metadata={"Date": None})
-        return file.getvalue()
-
-    return render
-
-
-def _short(name: object) -> str:
-    text = str(name)
-    return text if len(text) <= 32 else "…" + text[-31:]
 
 
 def _draw_plants(
@@ -95,7 +61,7 @@ def _draw_plants(
     axes.autoscale_view()
 
 
-@_as_svg
+@as_svg
 def growth_curves(comparison: Comparison) -> Figure:
     """A line for each plant and a panel for each treatment, with the compared window shaded."""
     times = round_times(comparison.rows)
@@ -119,7 +85,7 @@ def growth_curves(comparison: Comparison) -> Figure:
         if ranking.window and ranking.is_gain:
             first, last = (positions[end] for end in ranking.window)
             axes.axvspan(first, last, color="#eef3ea", zorder=0)
-        axes.set_title(ranking.treatment and f"Treatment {_short(ranking.treatment)}", loc="left")
+        axes.set_title(ranking.treatment and f"Treatment {short(ranking.treatment)}", loc="left")
         if times is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set_xlabel("Round")
@@ -134,12 +100,12 @@ def growth_curves(comparison: Comparison) -> Figure:
     legend = colours | ({"others": GREY} if len(names) > len(colours) else {})
     handles = [Line2D([], [], color=colour) for colour in legend.values()]
     figure.legend(
-        handles, list(map(_short, legend)), loc="outside lower center", ncols=5, frameon=False
+        handles, list(map(short, legend)), loc="outside lower center", ncols=5, frameon=False
     )
     return figure
 
 
-@_as_svg
+@as_svg
 def coverage(rows: pd.DataFrame) -> Figure:
     """Plants by rounds, each cell showing the best of that plant's images in that round."""
     rows = rows.dropna(subset="round")
@@ -159,7 +125,7 @@ def coverage(rows: pd.DataFrame) -> Figure:
     ):
         shown = range(0, len(names), math.ceil(len(names) / MAX_LABELS))
         axis.set_ticks(
-            [index + 0.5 for index in shown], [_short(names[index]) for index in shown], size=8
+            [index + 0.5 for index in shown], [short(names[index]) for index in shown], size=8
         )
     axes.tick_params(length=0)
     axes.tick_params("x", labelrotation=90)

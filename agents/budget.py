@@ -1,0 +1,35 @@
+"""What a study may spend: seconds, tokens and money."""
+
+import math
+import time
+
+from phytoflow.store.requests import DiscoverRequest
+from phytoflow.store.studies import Usage
+
+
+class Budget:
+    def __init__(self, request: DiscoverRequest) -> None:
+        self._request, self.usage = request, Usage()
+        self.set_spent(0)
+
+    def set_spent(self, seconds: float) -> None:
+        """A resumed study's clock goes on from its last finished iteration."""
+        self._started = time.monotonic() - seconds
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return (self._request.time or math.inf) - self.spent
+
+    def unaffordable(self) -> str | None:
+        if self.usage.tokens >= (self._request.max_tokens or math.inf):
+            return "The token budget was used up."
+        if (self.usage.cost or 0) >= (self._request.max_cost or math.inf):
+            return "The cost budget was used up."
+        return None
+
+    def exhausted(self) -> str | None:
+        return self.unaffordable() or ("The time was used up." if self.seconds_left <= 0 else None)

@@ -1,0 +1,1 @@
+"""The built-in policy: each role as an algorithm, which needs no key and sends nothing."""

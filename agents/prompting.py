@@ -1,0 +1,46 @@
+"""Fill in the files in prompts/. Each takes `compact`, and says less as that rises."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from phytoflow.tasks.evaluation import metrics
+from phytoflow.tasks.framing.summary import class_names, summarise
+from phytoflow.tasks.modelling import toolkit
+from phytoflow.tasks.modelling.models import MODELS
+
+MOST_COMPACT = 3
+OFFERED = ("linear", "kernel", "pls", "forest", "boosting", "network")
+
+
+def _documented(function: Callable[..., Any], skip: int = 0) -> dict[str, str]:
+    """The API notes come from the code, so they cannot go stale."""
+    listed = list(inspect.signature(function).parameters.values())[skip:]
+    arguments = ", ".join(str(each.replace(annotation=each.empty)) for each in listed)
+    notes = " ".join(str(inspect.getdoc(function)).split())
+    return {"name": function.__name__, "arguments": arguments, "notes": notes}
+
+
+_templates = Environment(
+    loader=PackageLoader("phytoflow.agents", "prompts"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["score"] = lambda value: "undefined" if value is None else f"{value:.4f}"
+_templates.globals |= {
+    "summarise": summarise,
+    "class_names": class_names,
+    "direction": metrics.direction,
+    "feature_functions": [
+        _documented(getattr(toolkit, name)) for name in toolkit.__all__ if name != "fit"
+    ],
+    "fit_function": _documented(toolkit.fit),
+    "models": [_documented(MODELS[name], skip=1) for name in OFFERED],
+}
+
+
+def render(prompt: str, **values: object) -> str:
+    return _templates.get_template(f"{prompt}.md").render(**values).strip()

@@ -1,0 +1,140 @@
+"""The commands that learn from tables."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from phytoflow import api
+from phytoflow.api.tables import PREDICTIONS, STUDY
+from phytoflow.api.terminal import console, print_facts
+from phytoflow.cli.options import DateOrder, DryRun, Out, by_role
+from phytoflow.store.errors import counted
+
+if TYPE_CHECKING:
+    from phytoflow.tasks.reports.study_stage import DiscoverResult
+
+Table = Annotated[Path, Argument(metavar="TABLE", help="CSV, xlsx or Parquet.")]
+NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run a language model's code unconfined.")]
+
+
+def _text(metavar: str, description: str) -> Any:
+    return Option(metavar=metavar, help=description)
+
+
+def _print_findings(result: "DiscoverResult") -> None:
+    found, usage = result.findings, result.findings.usage
+    cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
+    spent = f"; {counted(usage.tokens, 'token')}{cost}" if usage.calls else ""
+    plan = " ".join(found.recommended.plan.split())
+    console().print()
+    print_facts(
+        [
+            *(("" if number else "Result", line) for number, line in enumerate(found.verdict)),
+            ("Model", f"{found.model}: {plan if len(plan) < 200 else plan[:199] + '…'}"),
+            (
+                "Search",
+                f"{counted(len(found.iterations), 'iteration')} by {found.backends['analyst']}{spent}. {found.ending[:200]}",
+            ),
+            ("Report", result.report),
+            ("Run", found.run_id),
+        ]
+    )
+
+
+def discover(
+    table: Table,
+    question: Annotated[str, Argument(metavar="QUESTION", help="What to predict, in plain words.")],
+    out: Out = STUDY,
+    target: Annotated[
+        str | None, _text("COL", "The column to predict, if the question leaves doubt.")
+    ] = None,
+    metric: Annotated[
+        str | None, _text("M", "r2, rmse, mae, pearson_r, auc, accuracy or f1.")
+    ] = None,
+    split: Annotated[str | None, _text("S", "random, spatial, time[:COL] or group[:COL].")] = None,
+    column: Annotated[
+        list[str] | None, _text("ROLE=COL", "time, unit, x, y or site. Repeatable.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, _text("COL", "Use a column that would be withheld. Repeatable.")
+    ] = None,
+    withhold: Annotated[list[str] | None, _text("COL", "Never use a column. Repeatable.")] = None,
+    date_order: DateOrder = None,
+    miss_cost: Annotated[
+        float | None, _text("X", "How many false alarms one missed case is worth.")
+    ] = None,
+    tests: Annotated[int | None, _text("N", "The sampling plan's budget.")] = None,
+    papers: Annotated[
+        Path | None, _text("DIR", "PDF, Markdown or text for the domain scientist.")
+    ] = None,
+    experiment: Annotated[str | None, _text("NAME", "By default, the table's name.")] = None,
+    strategy: Annotated[str, _text("team", "How the agents are organised.")] = "team",
+    engine: Annotated[str, _text("default|auto-sklearn", "What fits the models.")] = "default",
+    iterations: Annotated[int, _text("N", "The most candidates to try.")] = 20,
+    time: Annotated[float | None, _text("SECONDS", "A limit on the search.")] = None,
+    max_tokens: Annotated[int | None, _text("N", "End the search at this many tokens.")] = None,
+    max_cost: Annotated[float | None, _text("USD", "End the search at this cost.")] = None,
+    llm: Annotated[
+        str | None, _text("MODEL", "A LiteLLM model. By default, the built-in policy.")
+    ] = None,
+    role_llm: Annotated[
+        list[str] | None, _text("ROLE=MODEL", "Another model for a role. Repeatable.")
+    ] = None,
+    no_scientist: Annotated[
+        bool, Option("--no-scientist", help="Leave out the critiques.")
+    ] = False,
+    memory: Annotated[
+        str, _text("full|last|leaderboard", "The history that the analyst sees.")
+    ] = "full",
+    no_sandbox: NoSandbox = False,
+    seed: Annotated[int, _text("N", "Another seed makes an independent study.")] = 0,
+    dry_run: DryRun = False,
+) -> None:
+    """Find and score a model for a question about a table."""
+    options: dict[str, Any] = {
+        "out": out,
+        "target": target,
+        "metric": metric and metric.lower(),
+        "split": split,
+        "columns": by_role(column, "--column", "time=year"),
+        "keep": keep or [],
+        "withhold": withhold or [],
+        "date_order": date_order,
+        "miss_cost": miss_cost,
+        "tests": tests,
+        "papers": papers,
+        "experiment": experiment,
+        "strategy": strategy,
+        "engine": engine,
+        "iterations": iterations,
+        "time": time,
+        "max_tokens": max_tokens,
+        "max_cost": max_cost,
+        "llm": llm,
+        "role_llms": by_role(role_llm, "--role-llm", "engineer=openai/gpt-4.1"),
+        "scientist": not no_scientist,
+        "memory": memory,
+        "sandbox": not no_sandbox,
+        "seed": seed,
+    }
+    if dry_run:
+        api.frame(table, question, **options)
+    else:
+        _print_findings(api.discover(table, question, **options))
+
+
+def predict(
+    model: Annotated[str, Argument(metavar="MODEL", help="NAME or NAME/VERSION, from discover.")],
+    table: Table,
+    out: Out = PREDICTIONS,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Predict a new table with a model that discover registered."""
+    result = api.predict(model, table, out=out, sandbox=not no_sandbox)
+    print_facts(
+        [
+            ("Done", f"{counted(len(result.predictions), 'row')} in {result.file}"),
+            ("Run", result.run_id),
+        ]
+    )

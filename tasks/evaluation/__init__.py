@@ -1,0 +1,1 @@
+"""The referee and the sandbox: agents decide, and this code measures."""

@@ -1,0 +1,65 @@
+"""A registered model on a new table, as a Prefect task."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.tracking import open_client
+from phytoflow.store import schema
+from phytoflow.store.errors import InputError, some
+from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.lineage_records import Node
+from phytoflow.store.requests import PredictRequest
+from phytoflow.store.workspace import Workspace
+from phytoflow.tasks.evaluation.registry import load_model
+from phytoflow.tasks.framing.typed_table import read_cells
+from phytoflow.tasks.prefect_task import stage_task
+from phytoflow.tasks.reports.spreadsheets import to_csv
+
+PREDICT = Stage("predict", 1)
+
+
+@dataclass(frozen=True)
+class PredictResult:
+    run_id: str
+    predictions: pd.DataFrame
+    file: Path
+
+
+def find_model(workspace: Workspace, reference: str) -> Node:
+    """NAME/VERSION, or NAME for its latest version."""
+    versions = sorted(
+        open_client(workspace).search_model_versions(), key=lambda each: int(each.version)
+    )
+    keys = {
+        name: each.tags["sha256"]
+        for each in versions
+        if "/models/" in str(each.source)
+        for name in (each.name, f"{each.name}/{each.version}")
+    }
+    if (key := keys.get(reference.removeprefix("models:/"))) is None:
+        known = some((name for name in keys if "/" in name), 12)
+        raise InputError(
+            reference,
+            "no study has registered such a model",
+            f"Choose from {known}" if known else "Run `phytoflow discover` first",
+        )
+    return Node(**workspace.catalog.rows_with(schema.nodes.c.id, [key])[0])
+
+
+@stage_task(PREDICT)
+def predict_table(recorder: Recorder, request: PredictRequest) -> PredictResult:
+    with recorder.step(PREDICT, model=request.model) as step:
+        node = find_model(recorder.workspace, request.model)
+        model = load_model(recorder.workspace, node.id)
+        cells = read_cells(request.table, list(model.table.columns[:50]))
+        predictions = model.predict(cells, sandbox=request.sandbox, source=request.table)
+        checksum, digest = (
+            digest_of_file(request.table),
+            recorder.workspace.artifacts.put(to_csv(predictions)),
+        )
+        result = Node(PREDICT.key(node.id, checksum, digest), "file", "predictions.csv", digest)
+        result = step.made(result, node, Node(checksum, "file", str(request.table), checksum))
+    return PredictResult(recorder.run.id, predictions, recorder.deliver(result, request.out))

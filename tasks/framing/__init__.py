@@ -1,0 +1,1 @@
+"""From a table and a question to a problem: the target, the roles, the split and what to withhold."""

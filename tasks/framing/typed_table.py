@@ -1,0 +1,135 @@
+"""Read a data table, and make each column numbers, dates or categories."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from phytoflow.store.arrays import Column
+from phytoflow.store.errors import InputError
+from phytoflow.store.requests import DateOrder
+from phytoflow.tasks.framing.words import LABEL, is_called
+from phytoflow.tasks.readiness.dates import is_date, parse_dates
+from phytoflow.tasks.readiness.tables import read_table
+
+NO_NUMBER = r"(?i)[-–—?*]+|na|n\.?[ad]\.?|none|null|missing|#\w+(/0)?[!?]"
+SENTINELS = (-99, -999, -9999)
+MOSTLY = 0.9
+
+
+def read_cells(path: Path, names: Collection[str]) -> pd.DataFrame:
+    if path.suffix.lower() not in (".parquet", ".pq"):
+        # A number may name a column, but is likelier to be a value.
+        known = {name.strip().casefold() for name in names if not name.strip().isdigit()}
+        return read_table(path, lambda cell: cell.casefold() in known)
+    try:
+        table = pd.read_parquet(path)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(path, f"it cannot be read ({error})", "Check the path and file") from error
+    table = table.reset_index(drop=not any(table.index.names))
+    table.index += 2
+    return table.rename(columns=lambda name: " ".join(str(name).split()).strip("'\" "))
+
+
+def _dates(column: Column, order: DateOrder | None, path: str | Path) -> Column | None:
+    if not all(map(is_date, column.dropna().drop_duplicates().head(20))):
+        return None
+    with suppress(ValueError):
+        return pd.to_datetime(column, format="ISO8601").dt.tz_localize(None)
+    return parse_dates(column, order, f"{path}, column {column.name}")
+
+
+def _numbers(column: Column, path: str | Path) -> Column | None:
+    """None for a column of labels. One that is numbers but for a few cells is an error."""
+    with suppress(pa.ArrowInvalid):
+        return pd.Series(np.asarray(pc.cast(pa.array(column), pa.float64())), column.index)
+    cells = column.mask(column.str.fullmatch(NO_NUMBER)).str.replace("−", "-").str.rstrip("% ")
+    numbers, filled = pd.to_numeric(cells, errors="coerce"), cells.dropna()
+    odd = filled[numbers[filled.index].isna()]
+    if odd.empty:
+        return numbers
+    grouped = odd.str.fullmatch(r"[-+]?\d{1,3}([,.' ]\d{3})+([.,]\d+)?|[-+]?\d+,\d+")
+    strays = len(odd) <= (1 - MOSTLY) * len(filled) and numbers.nunique() > odd.nunique()
+    if is_called(str(column.name), LABEL) or not (grouped.all() or strays):
+        return None
+    cause = f"column {column.name} holds numbers, but line {odd.index[0]} has '{odd.iloc[0]}'"
+    fix = "Use one decimal mark and no thousands mark" if grouped.all() else "Correct or empty it"
+    raise InputError(path, cause, f"{fix}, or pass --withhold '{column.name}'")
+
+
+def _categories(column: Column) -> Column:
+    """`Pos` and `pos` are one label, spelt the commoner way; `Aa` and `aa` are two."""
+    spellings: dict[str, str] = {}
+    merged = {
+        label: spellings.setdefault(label.casefold() if len(label) > 2 else label, label)
+        for label in map(str, column.value_counts().index)
+    }
+    return column.map(merged).astype("category")
+
+
+def _typed(column: Column, order: DateOrder | None, path: str | Path) -> Column:
+    if column.dtype.kind == "M":
+        return column.dt.tz_localize(None)
+    if column.dtype.kind in "iuf":
+        numbers: Column | None = column.astype(float)
+    else:
+        column = column.astype("str")
+        first = str(column.iloc[0])
+        dated = not first.replace(".", "", 1).lstrip("-").isdigit() or (
+            len(first) == 8 and is_called(str(column.name), {"date"})
+        )
+        if dated and column.notna().any() and not column.dropna().iloc[0].isalpha():
+            looks_numeric = column.dropna().head(20).str.fullmatch(r"-?\d{1,7}(\.\d+)?").all()
+            if not looks_numeric and (dates := _dates(column, order, path)) is not None:
+                return dates
+        is_code = is_called(str(column.name), LABEL) and column.str.match(r"0\d").any()
+        numbers = None if is_code else _numbers(column, path)
+    if numbers is None:
+        return _categories(column)
+    values = numbers.to_numpy(float, copy=True)
+    absent = np.isin(values, SENTINELS)
+    values[np.isinf(values) | (absent & (not (values[~absent] < 0).any()))] = np.nan
+    return pd.Series(values, column.index)
+
+
+def read_data(
+    path: Path, order: DateOrder | None, named: Collection[str], as_text: Collection[str] = ()
+) -> pd.DataFrame:
+    """Rows are numbered from 0, without the empty ones. The `named` columns find the header."""
+    table = read_cells(path, named)
+    plain = {name.strip().casefold() for name in as_text}
+    typed = {
+        name: _categories(column.astype("str"))
+        if str(name).casefold() in plain
+        else _typed(column, order, path)
+        for name, column in table.items()
+    }
+    return pd.DataFrame(typed).reset_index(drop=True)
+
+
+def like(new: pd.DataFrame, known: pd.DataFrame, source: str | Path) -> pd.DataFrame:
+    """The columns of `known`, each of its type, whatever the new cells alone would suggest."""
+    columns = {}
+    for name, old in known.items():
+        cells = new[name] if name in new else pd.Series(np.nan, new.index, name=name)
+        if cells.isna().all():
+            typed = old.iloc[:0].reindex(range(len(new))).set_axis(new.index)
+        elif isinstance(old.dtype, pd.CategoricalDtype):
+            texts = (
+                cells.astype("str")
+                .str.strip()
+                .str.removesuffix(".0" if cells.dtype.kind == "f" else "")
+            )
+            spelt = {label.casefold(): label for label in old.cat.categories if len(label) > 2}
+            typed = texts.str.casefold().map(spelt).astype("str").fillna(texts)
+        elif (typed := _typed(cells, None, source)).dtype.kind != old.dtype.kind:
+            kind = "dates" if old.dtype.kind == "M" else "numbers"
+            raise InputError(
+                source, f"column {name} held {kind} in training, and does not here", "Correct it"
+            )
+        columns[name] = typed
+    return pd.DataFrame(columns).reset_index(drop=True)

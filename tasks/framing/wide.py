@@ -1,0 +1,69 @@
+"""Tables with a column for each period are made long, so that one kind of forecast serves both."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from phytoflow.tasks.framing.columns import EPOCH, is_category
+from phytoflow.tasks.framing.words import TIME
+from phytoflow.tasks.readiness.dates import DATE_IN_NAME, date_in_name
+
+PERIOD = "{t}"
+UNIT = "{unit}"
+_NOUNS = "|".join(sorted(TIME | {"d", "w"}))
+PATTERNS = (
+    DATE_IN_NAME,
+    r"(?<!\d)(?:18|19|20)\d\d(?!\d)",
+    rf"(?i)(?<![a-z])(?:{_NOUNS})[_. -]?(?P<count>\d+)(?!\d)",
+    r"(?i)(?<!\d)(?P<count>\d+)[_. -]?(?:dap|das|dat|dpi|days?|weeks?)(?![a-z])",
+)
+
+
+@cache
+def period_in(name: str) -> tuple[str, float, int] | None:
+    """`yield_2021` is the variable `yield_{t}` in 2021. The last part tells years from weeks."""
+    for kind, pattern in enumerate(PATTERNS):
+        if found := re.search(pattern, name):
+            start, end = found.span("count" if "count" in found.groupdict() else 0)
+            date = date_in_name(name) if pattern == DATE_IN_NAME else None
+            if pattern != DATE_IN_NAME or date:
+                period = (date - EPOCH).days if date else float(name[start:end])
+                return name[:start] + PERIOD + name[end:], period, kind
+    return None
+
+
+def by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
+    """The columns that are dated as the target is. Empty if the target is not dated."""
+    if not (own := period_in(target)):
+        return {}
+    dated = {name: found for name in names if (found := period_in(name)) and found[2] == own[2]}
+    # Wavelengths and markers pass through the 1900s too.
+    numbered = {re.sub(r"\d+", PERIOD, name) for name in names if name not in dated}
+    return {
+        name: (variable, period)
+        for name, (variable, period, _) in dated.items()
+        if variable not in numbered
+    }
+
+
+def lengthen(
+    table: pd.DataFrame, wide: Mapping[str, tuple[str, float]], target: str
+) -> pd.DataFrame:
+    """A row for each unit and period. The index is the user's row in the target's period, else -1."""
+    if not wide:
+        return table
+    fixed = table.drop(columns=list(wide)).assign(**{UNIT: np.arange(len(table), dtype=float)})
+    parts = []
+    for period in sorted({period for _, period in wide.values()}):
+        present = {variable: table[name] for name, (variable, at) in wide.items() if at == period}
+        part = fixed.assign(**present, **{PERIOD: period})
+        parts.append(part if period == wide[target][1] else part.set_axis([-1] * len(part)))
+    long = pd.concat(parts)
+    labels = {variable for name, (variable, _) in wide.items() if is_category(table[name])}
+    long = long.astype(dict.fromkeys(labels, "str")).astype(dict.fromkeys(labels, "category"))
+    if re.search(DATE_IN_NAME, target):
+        long[PERIOD] = EPOCH + pd.to_timedelta(long[PERIOD], unit="D")
+    return long

@@ -1,0 +1,1 @@
+"""Features, models and engines: all that a candidate is made of."""

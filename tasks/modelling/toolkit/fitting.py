@@ -1,0 +1,112 @@
+"""Fit one of the engine's models, and give its predictions in the form that is scored."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from phytoflow.store.arrays import Floats
+from phytoflow.store.problems import Formulation
+from phytoflow.tasks.modelling import outcomes
+from phytoflow.tasks.modelling.auto_sklearn import auto_sklearn
+from phytoflow.tasks.modelling.data import Data
+from phytoflow.tasks.modelling.encoding import Fit
+from phytoflow.tasks.modelling.labels import by_label
+from phytoflow.tasks.modelling.models import MODELS, constant, linear
+
+AT_BOUND = 0.02
+
+
+def _after_linear(model: Callable[[Fit], Floats], job: Fit) -> Floats:
+    trend = linear(replace(job, test=pd.concat([job.train, job.test])))
+    return np.asarray(trend[len(job.y) :] + model(replace(job, y=job.y - trend[: len(job.y)])))
+
+
+def _bounded(predicted: Floats, learned: Floats) -> Floats:
+    """A value that many rows reach and none passes is the end of the scale."""
+    low, high = learned.min(), learned.max()
+    floor = low if (learned == low).mean() > AT_BOUND else 0 if low >= 0 else -np.inf
+    return np.asarray(
+        np.clip(predicted, floor, high if (learned == high).mean() > AT_BOUND else np.inf)
+    )
+
+
+def _regress(
+    model: Callable[[Fit], Floats], job: Fit, periods: Floats, relative: str | None, log: bool
+) -> Floats:
+    y, offset = job.y, 0.05 * np.abs(job.y).mean()
+    if log:
+        y = np.log(y + offset)
+    mean, spread = 0.0, 1.0
+    if relative:
+        alike = pd.Series(y).groupby(periods)
+        means, spreads = alike.mean(), alike.std().fillna(0) + 0.01 * y.std() + 1e-12
+        y = (y - means[periods].to_numpy()) / spreads[periods].to_numpy()
+        recent = slice(-1, None) if relative == "last" else slice(None)
+        mean, spread = means.iloc[recent].mean(), spreads.iloc[recent].mean()
+    predicted = mean + spread * model(replace(job, y=y))
+    return np.asarray(
+        np.exp(np.minimum(predicted, np.log(job.y.max() + offset) + 1)) - offset
+        if log
+        else predicted
+    )
+
+
+def fit(
+    data: Data,
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    model: str,
+    formulation: Formulation | None = None,
+    *,
+    use: Sequence[str] | None = None,
+    relative: Literal["last", "mean"] | None = None,
+    log: bool = False,
+    after_linear: bool = False,
+    **settings: Any,
+) -> Floats:
+    """Learn from `train` and return what `predict` must return for `test`, in either formulation.
+
+    Gaps and categories are handled. `use` names the features to keep, and `settings` go to the
+    model. For regression: `log` fits the target's logarithm; `after_linear` fits what a linear
+    model leaves; `relative` fits the target standardised within each period, and scales it back
+    to the "last" period or to the "mean" one.
+    """
+    problem, outcome = data.problem, data.problem.outcome
+    formulation = formulation or outcome.formulations[0]
+    if formulation not in outcome.formulations:
+        raise ValueError(f"this target allows only {outcome.formulations[0]}")
+    if use is not None:
+        wanted = set(use)
+        kept = [
+            column
+            for label, own in by_label(train.columns, problem).items()
+            for column in own
+            if {label, column} & wanted
+        ]
+        train, test = train[kept], test[kept]
+    learned, keys = data.target[train.index], data.keys.loc[train.index]
+    job = Fit(
+        problem, train, test, learned, False, keys["block"].to_numpy(), data.seed, data.threads
+    )
+    chosen = (MODELS | {"auto-sklearn": auto_sklearn})[model]
+
+    def run(job: Fit) -> Floats:
+        return (
+            constant(job) if train.columns.empty or not np.ptp(job.y) else chosen(job, **settings)
+        )
+
+    with warnings.catch_warnings(action="ignore"):
+        if formulation == "regression":
+            whole = (lambda job: _after_linear(run, job)) if after_linear else run
+            predicted = _regress(whole, job, keys["period"].to_numpy(), relative, log)
+            return outcomes.from_regression(
+                _bounded(predicted, learned) if outcome.kind == "number" else predicted, outcome
+            )
+        seen, codes = np.unique(outcomes.classes_of(learned, outcome), return_inverse=True)
+        chances = np.zeros((len(test), len(outcome.classes)))
+        chances[:, seen] = run(replace(job, y=codes, classify=True))
+        return outcomes.from_classification(chances, learned, outcome)
