@@ -18,10 +18,11 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-# DATA is a folder of image sets; docs/benchmarks.md says which.
+# DATA holds images/ and tables/; docs/benchmarks.md says which.
 benchmark: $(PLANTCV)
-	$(RUN) python benchmarks/accuracy.py $(DATA)
-	$(RUN) python benchmarks/speed.py $(DATA)/phenoarch-maize/images
+	$(RUN) python benchmarks/accuracy.py $(DATA)/images
+	$(RUN) python benchmarks/speed.py $(DATA)/images/phenoarch-maize/images
+	$(RUN) python benchmarks/discovery.py $(DATA)/tables
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

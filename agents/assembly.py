@@ -33,6 +33,7 @@ def assemble(recorder: Recorder, framed: Framed, request: DiscoverRequest) -> tu
     brief = Brief(
         framed.problem,
         opening.profile,
+        opening.baselines,
         opening.trials,
         len(referee.folds),
         referee.blocks,

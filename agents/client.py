@@ -1,4 +1,4 @@
-"""Ask a role a question: fit its prompt to the model, record the call, validate and repair the reply."""
+"""Ask a role: fit its prompt to the model, record the call, and validate and repair the reply."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -121,7 +121,10 @@ class Client:
                 {"role": "assistant", "content": kept.value.text[:QUOTED_BACK] or "(nothing)"},
                 {
                     "role": "user",
-                    "content": f"That reply cannot be used: {fault}. Send the whole JSON object again, corrected.",
+                    "content": (
+                        f"That reply cannot be used: {fault}. Send the whole JSON object again, "
+                        "corrected."
+                    ),
                 },
             ]
         raise NoUsableReplyError(

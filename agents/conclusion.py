@@ -45,7 +45,7 @@ def _choices(study: Study, opening: Opening) -> Iterator[_Choice]:
             else "It is the best that ran to the end."
         )
         yield _Choice(each.candidate, each.trial, each.number, each.proposal.plan, reasons)
-    name = min(opening.trials, key=lambda name: opening.trials[name].loss or 0)
+    name = study.memory.brief.best_rule
     plan = (
         f"None of the study's candidates worked. The predictions are only a simple rule's: {name}."
     )

@@ -19,11 +19,17 @@ class Brief:
 
     problem: Problem
     profile: Profile
+    rules: dict[str, Candidate]
     baselines: dict[str, Trial]
+    """How each of those simple rules did."""
     folds: int
     blocks: int
     """The independent years, groups or rows in the folds."""
     runner: Runner
+
+    @property
+    def best_rule(self) -> str:
+        return min(self.baselines, key=lambda name: self.baselines[name].loss or 0)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class AnalystView:
     seconds_left: float
     history: list[Iteration]
     leaderboard: list[Iteration]
+    best: int | None
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,13 @@ class SharedMemory:
         history = self.iterations[-1:] if self.scope == "last" else list(self.iterations)
         leaderboard = self.ranked()[:LEADERS] if self.scope == "leaderboard" else []
         return AnalystView(
-            self.brief, len(self.iterations) + 1, last, seconds_left, history, leaderboard
+            self.brief,
+            len(self.iterations) + 1,
+            last,
+            seconds_left,
+            history,
+            leaderboard,
+            next((each.number for each in self.ranked()), None),
         )
 
     def for_engineer(

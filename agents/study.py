@@ -1,4 +1,4 @@
-"""One study's turns and trials, each a recorded Prefect task. Run again, it picks up where it was."""
+"""One study's turns and trials, each a recorded Prefect task. Run again, it resumes."""
 
 import math
 import time
@@ -60,7 +60,7 @@ class Study:
         self.remarks: list[str] = []
         """What went wrong outside any iteration."""
         self.latest = opening
-        """The end of the lineage so far. Every turn's key follows from it, and so from all before."""
+        """The end of the lineage so far. The next turn's key follows from it."""
         self.iteration_nodes: dict[int, Node] = {}
         self._exchanges: list[Exchange] = []
         self._failures: list[str] = []

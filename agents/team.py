@@ -7,7 +7,7 @@ from phytoflow.store.studies import Candidate, Critique, PaperNotes, Proposal, R
 
 
 class NoUsableReplyError(Exception):
-    """A role's replies broke its contract, even when told how. The study records that and goes on."""
+    """A role's replies broke its contract, even when told how. The study goes on."""
 
 
 class Team(Protocol):
@@ -17,7 +17,7 @@ class Team(Protocol):
 
     @property
     def is_free(self) -> bool:
-        """Whether it decides at no cost in time, and so may be asked to wind up when time is over."""
+        """Whether it decides at once, and so may be asked to wind up when the time is over."""
 
     def read(self, view: PaperView) -> PaperNotes: ...
     def propose(self, view: AnalystView) -> Proposal: ...

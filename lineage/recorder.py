@@ -110,7 +110,7 @@ class Recorder:
         return folder / result.name
 
     def withdraw(self, path: Path) -> None:
-        """Remove an earlier result that would pass for this run's, unless the user has changed it."""
+        """Remove an earlier result that would pass for this run's, unless it was edited."""
         if path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists():
             path.unlink()
 

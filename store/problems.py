@@ -69,7 +69,12 @@ class Validation(Record):
     horizon: int = 1
     """How many periods a forecast covers."""
     history: bool = False
-    """Whether a unit's earlier outcomes are known when it is predicted."""
+    """Whether a unit's earlier rows are known when it is predicted."""
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether the target is predicted from earlier periods, rather than from other rows."""
+        return self.history and (self.split == "time" or self.focus is not None)
 
 
 class Series(Record):

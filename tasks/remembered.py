@@ -54,7 +54,7 @@ def remembered(
     shape: type[Value],
     make: Callable[[Step], tuple[Value, list[Node]]],
 ) -> Kept[Value]:
-    """`make` gives the value and what it came from. It runs as a Prefect task, unless it has before."""
+    """`make` gives the value and what it came from. It runs once, as a Prefect task."""
 
     def work(step: Step) -> Kept[Value]:
         value, sources = make(step)

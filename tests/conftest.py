@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from scripted_llm import ScriptedLlm
 
 import phytoflow
 from phytoflow.store.workspace import Workspace
@@ -24,7 +25,9 @@ def shared_home(tmp_path_factory):
     """One workspace, and so one Prefect server, serves most tests."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PHYTOFLOW_HOME", str(tmp_path_factory.mktemp("workspace")))
-        patch.delenv("PREFECT_API_URL", raising=False)
+        patch.setenv("PHYTOFLOW_ENGINES", str(ROOT / ".tools/engines"))
+        for name in ("PREFECT_API_URL", "PHYTOFLOW_LLM"):
+            patch.delenv(name, raising=False)
         yield
         phytoflow.down()
 
@@ -37,12 +40,42 @@ def workspace(tmp_path, monkeypatch):
     phytoflow.down()
 
 
+def _public(kind):
+    folder = Path(os.environ.get("PHYTOFLOW_TEST_DATA", ROOT.parent / "shared/data"), kind)
+    if not folder.is_dir():
+        pytest.skip(f"the public {kind} are absent; see docs/development.md")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def image_sets():
-    folder = Path(os.environ.get("PHYTOFLOW_TEST_DATA", ROOT.parent / "shared/data"), "images")
-    if not folder.is_dir():
-        pytest.skip("the public image sets are absent; see docs/development.md")
-    return folder
+    return _public("images")
+
+
+@pytest.fixture(scope="session")
+def table_sets():
+    return _public("tables")
+
+
+@pytest.fixture(scope="session")
+def papers():
+    return _public("papers")
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+
+
+@pytest.fixture
+def llm(monkeypatch, bubblewrap):
+    """Each test's server has its own port, and so its studies are its own."""
+    with ScriptedLlm() as server:
+        monkeypatch.setenv("PHYTOFLOW_LLM", "openai/scripted")
+        monkeypatch.setenv("PHYTOFLOW_LLM_API_BASE", server.url)
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from phytoflow.store.errors import counted, some
 from phytoflow.store.studies import Iteration, Member, Proposal, Recommendation, Trial
 
 Weigh = Callable[[Sequence[Trial], int], list[float]]
-MAX_MEMBERS = 8
+MAX_MEMBERS = 12
 BLEND_SECONDS = 8
 """What its members may have taken in validation, together. It bounds the refit."""
 FEW_BLOCKS = 10
@@ -153,7 +153,8 @@ def recommend(view: FinalView) -> Recommendation:
     blends = [each for each in view.contenders if len(_members(each)) > 1]
     if blends and view.brief.blocks < FEW_BLOCKS:
         reasons = (
-            f"The folds hold only {view.brief.blocks} independent periods or groups, which is too few "
+            f"The folds hold only {view.brief.blocks} independent periods or groups, which "
+            "is too few "
             "to pick a winner by. A blend of unlike models is the safer choice."
         )
         return Recommendation(iteration=blends[0].number, reasons=reasons)
@@ -162,7 +163,10 @@ def recommend(view: FinalView) -> Recommendation:
     chosen = min(
         equals, key=lambda each: (len(each.trial.features), len(_members(each)), _loss(each))
     )
-    rivals = f"Of the {counted(len(view.contenders), 'candidate')} within two standard errors of the best validation score"
+    rivals = (
+        f"Of the {counted(len(view.contenders), 'candidate')} within two standard errors of the "
+        "best validation score"
+    )
     if len(view.contenders) == 1:
         reasons = "It has the best validation score, by more than two standard errors."
     elif chosen is best:

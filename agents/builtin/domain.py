@@ -8,6 +8,7 @@ from phytoflow.agents.memory import Brief
 from phytoflow.store.studies import Call
 
 MANY_LEVELS = 30
+UNRELATED = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,23 @@ GENETIC = r"genotyp|cultivar|variet|resistan|herita"
 SEASONAL = r"season|weather|rain|temperature|phenolog"
 
 
+def past_tells(brief: Brief) -> bool:
+    """It does not where each year's trial is laid out anew, on the same rows and columns."""
+    persistence, profile = brief.profile.persistence, brief.profile
+    unrelated = persistence is not None and persistence < UNRELATED and profile.rows > 1000
+    return brief.problem.validation.history and not (unrelated and brief.problem.roles.time)
+
+
 def _from_the_past(brief: Brief) -> Iterator[Idea]:
-    problem, past = brief.problem, brief.profile.numeric_past[:8]
+    problem, past = brief.problem, brief.profile.varying[:8]
     if brief.profile.periods > 3 and (
         curves := past
-        + [problem.target] * (problem.outcome.kind == "number" and not problem.outcome.classes)
+        + [problem.target]
+        * (
+            problem.outcome.kind == "number"
+            and not problem.outcome.classes
+            and bool(brief.profile.persistence)
+        )
     ):
         yield Idea(
             call("growth", columns=curves),
@@ -64,7 +77,7 @@ def ideas(brief: Brief) -> Iterator[Idea]:
     problem, profile = brief.problem, brief.profile
     roles, validation = problem.roles, problem.validation
     forecast = validation.split == "time"
-    if validation.history:
+    if past_tells(brief):
         yield from _from_the_past(brief)
     if roles.place and not forecast:
         yield Idea(
@@ -77,7 +90,7 @@ def ideas(brief: Brief) -> Iterator[Idea]:
             yield Idea(
                 call("coordinates"), "Follow the field's own axes.", "position along", SPREAD
             )
-    if roles.place and len(problem.outcome.classes) == 2 and (validation.history or not forecast):
+    if roles.place and len(problem.outcome.classes) == 2 and (past_tells(brief) or not forecast):
         yield Idea(
             call("nearest_case"),
             "Add the distance to the nearest case: inoculum thins out with it.",

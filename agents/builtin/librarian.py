@@ -1,4 +1,4 @@
-"""The built-in reader of papers. It only extracts: frequent terms, and sentences that claim a cause."""
+"""The built-in reader of papers. It extracts frequent terms, and claims of a cause."""
 
 import re
 from collections import Counter
@@ -11,41 +11,18 @@ from phytoflow.store.studies import Link, PaperNotes
 from phytoflow.tasks.framing.words import words
 
 ACADEMIC = frozenset(
-    [
-        "study",
-        "result",
-        "figure",
-        "fig",
-        "table",
-        "data",
-        "using",
-        "used",
-        "based",
-        "shown",
-        "showed",
-        "value",
-        "different",
-        "analysis",
-        "method",
-        "supplementary",
-        "http",
-        "https",
-        "www",
-        "doi",
-        "org",
-        "model",
-        "number",
-        "level",
-        "total",
-        "mean",
-        "predict",
-        "plant",
-        "effect",
-        "function",
-    ]
+    "study result figure fig table data using used based shown showed value different "
+    "analysis method supplementary http https www doi org model number level total mean "
+    "predict plant effect function".split()
 )
-CAUSES = r"(?:increas|decreas|reduc|affect|influenc|caus|driv|determin|promot|limit|favou?r|alter|induc)(?:es|s|ed)|leads? to|led to|results? in|resulted in"
-FOLLOWS = r"(?:is|are|was|were) (?:\w+ly )?(?:caused|driven|affected|influenced|determined|explained|induced) by|depends? on|due to|(?:in|de)creas\w+ with|(?:associated|correlated) with"
+CAUSES = (
+    r"(?:increas|decreas|reduc|affect|influenc|caus|driv|determin|promot|limit|favou?r|alter|"
+    r"induc)(?:es|s|ed)|leads? to|led to|results? in|resulted in"
+)
+FOLLOWS = (
+    r"(?:is|are|was|were) (?:\w+ly )?(?:caused|driven|affected|influenced|determined|explained|"
+    r"induced) by|depends? on|due to|(?:in|de)creas\w+ with|(?:associated|correlated) with"
+)
 CLAIM = re.compile(rf"(.+?)\b(?:({FOLLOWS})|{CAUSES})\b(.+)")
 PHRASE_WORDS = 9
 MAX_VARIABLES = 30

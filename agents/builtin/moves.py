@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from phytoflow.agents.builtin.domain import call
+from phytoflow.agents.builtin.domain import call, past_tells
 from phytoflow.agents.memory import Brief
 from phytoflow.store.studies import Call, Iteration, Member
+from phytoflow.tasks.evaluation.baselines import CONSTANT
 
 Move = tuple[str, Member]
 """The reason, which is also its identity, and what to try."""
@@ -18,6 +19,8 @@ NAMES = {
     "network": "a small network",
     "pls": "PLS",
     "auto-sklearn": "auto-sklearn",
+    "group_mean": "a group mean",
+    "copy": "a copy",
 }
 VARIATIONS: dict[str, dict[str, dict[str, Any]]] = {
     "boosting": {
@@ -65,10 +68,11 @@ def plain_features(brief: Brief) -> list[Call]:
         else []
     )
     calls = [call("columns", without=clocks) if clocks else call("columns")]
-    if problem.validation.history:
+    if past_tells(brief):
+        earlier = list(dict.fromkeys(problem.past_only + brief.profile.varying))
         calls += [
             call("history"),
-            *(call("history", column=name, lags=2) for name in problem.past_only[:8]),
+            *(call("history", column=name, lags=2) for name in earlier[:8]),
         ]
     if clocks and not problem.roles.time and not problem.validation.history:
         calls.append(call("calendar"))
@@ -125,7 +129,7 @@ def opening(brief: Brief, advised: list[Call]) -> Iterator[Move]:
         yield "Start with a linear model on the table as it is.", member("linear", plain)
         yield "Try boosted trees, which find thresholds and interactions.", first
         if problem.validation.split == "time" and problem.outcome.kind == "number":
-            level = "last" if problem.validation.history and not problem.roles.time else "mean"
+            level = "last" if past_tells(brief) and not problem.roles.time else "mean"
             for model in ("linear", "forest"):
                 yield (
                     f"Let {NAMES[model]} rank units within their period.",
@@ -146,6 +150,11 @@ def opening(brief: Brief, advised: list[Call]) -> Iterator[Move]:
             member("kernel", rich, focused=True),
         )
         yield "Try a forest, which is hard to overfit.", member("forest", rich)
+    if problem.validation.split == "time" and not seconds and (rule := brief.best_rule) != CONSTANT:
+        yield (
+            f"Keep the rule “{rule}” in play: simple rules travel well between years.",
+            brief.rules[rule].members[0],
+        )
     for formulation in other:
         yield (
             f"Frame it as {formulation}, on the same measure.",
@@ -158,6 +167,8 @@ def variations(brief: Brief, parent: Iteration) -> Iterator[Move]:
     assert parent.candidate
     member, problem = parent.candidate.members[0], brief.problem
     name = NAMES[member.model]
+    if member.model in ("group_mean", "copy"):
+        return
     settings = [
         (f"Try {name} with {how}.", changed(member, **each))
         for how, each in VARIATIONS.get(member.model, {}).items()

@@ -1,4 +1,4 @@
-"""The built-in domain scientist: reads a result, names what is missing, and cites what bears on it."""
+"""The built-in domain scientist: reads a result, names what is missing, and cites papers."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,10 @@ def _observations(view: ScientistView) -> Iterator[str]:
             if gain > -trial.noise
             else "falls short of"
         )
-        yield f"It {verdict} the best simple rule, {name} ({trial.score:.3f} against {scored[name]:.3f})."
+        yield (
+            f"It {verdict} the best simple rule, {name} ({trial.score:.3f} against "
+            f"{scored[name]:.3f})."
+        )
     if telling := [label for label, share in trial.importances.items() if share > MATTERS]:
         yield f"It leans on {some(telling, 3)}."
     if trial.missed is not None and trial.false_alarms is not None:
@@ -40,7 +43,10 @@ def _observations(view: ScientistView) -> Iterator[str]:
         weighed = (
             f"with a miss at {cost:g} false alarms" if problem.miss_cost else "counted as equals"
         )
-        yield f"It misses {trial.missed} cases and raises {trial.false_alarms} false alarms; {weighed}, the {worse} cost more."
+        yield (
+            f"It misses {trial.missed} cases and raises {trial.false_alarms} false alarms; "
+            f"{weighed}, the {worse} cost more."
+        )
 
 
 def _support(view: ScientistView, relevant: list[Idea]) -> dict[str, Link]:

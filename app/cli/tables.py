@@ -34,7 +34,8 @@ def _print_findings(result: "DiscoverResult") -> None:
             ("Model", f"{found.model}: {plan if len(plan) < 200 else plan[:199] + '…'}"),
             (
                 "Search",
-                f"{counted(len(found.iterations), 'iteration')} by {found.backends['analyst']}{spent}. {found.ending[:200]}",
+                f"{counted(len(found.iterations), 'iteration')} by "
+                f"{found.backends['analyst']}{spent}. {found.ending[:200]}",
             ),
             ("Report", result.report),
             ("Run", found.run_id),

@@ -19,7 +19,7 @@ def _simple(problem: Problem, model: str, call: Call, use: list[str]) -> Candida
 def baselines(problem: Problem, profile: Profile) -> Iterator[tuple[str, Candidate]]:
     """Of those whose name starts with "mean by", the best in validation is reported."""
     yield CONSTANT, _simple(problem, "constant", Call(name="columns", options={"names": []}), [])
-    if problem.validation.history:
+    if profile.persistence:
         lag, last = Call(name="history", options={"lags": 1}), [f"{problem.target} lag 1"]
         yield (
             "last value",

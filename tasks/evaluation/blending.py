@@ -9,7 +9,7 @@ from phytoflow.store.studies import Trial
 from phytoflow.tasks.evaluation.referee import Referee
 
 STEPS = 10
-MIN_WEIGHT = 0.04
+MIN_WEIGHT = 0.03
 
 
 def _fitted(referee: Referee, predictions: list[Floats]) -> Floats:
@@ -28,6 +28,8 @@ def _plausible(referee: Referee, predictions: list[Floats], no_skill: float) -> 
     totals = losses.sum(axis=1)
     behind = losses - losses[totals.argmin()]
     z = behind.mean(axis=1) / (behind.std(axis=1) / np.sqrt(behind.shape[1]) + 1e-300)
+    # With few blocks, the spread itself is a guess.
+    z *= referee.blocks / (referee.blocks + 4)
     skill = (
         np.maximum(no_skill - totals, 0) / (no_skill - totals.min())
         if no_skill > totals.min()

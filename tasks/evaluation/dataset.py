@@ -43,7 +43,7 @@ class Dataset:
         )
 
     def masked(self, train: Integers, test: Integers, seed: int, threads: int) -> Data:
-        """All that a candidate gets. Only the training rows, and mere history, keep their outcomes."""
+        """All that a candidate gets. Only training rows and mere history keep their outcomes."""
         problem, periods = self.problem, self.periods
         hidden, visible = self.learned | self.asked, np.ones(len(periods), bool)
         hidden[train] = False

@@ -1,4 +1,4 @@
-"""Call a candidate's two functions on one fold. The same code runs inside the sandbox and outside."""
+"""Call a candidate's two functions on one fold, inside the sandbox or outside it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

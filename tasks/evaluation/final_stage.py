@@ -1,4 +1,4 @@
-"""The end of a study, as recorded steps: the refit, the one look at the holdout, and the registry."""
+"""The last steps of a study: the refit, the one look at the holdout, and the registry."""
 
 import io
 from dataclasses import replace

@@ -14,6 +14,8 @@ from phytoflow.tasks.modelling.outcomes import classes_of, truth_of
 from phytoflow.tasks.modelling.toolkit.time import last_known
 
 RESAMPLES = 600
+MANY_ROWS = 10_000
+BY_CHANCE = 0.01
 MIN_BLOCKS = 8
 PERSISTS = 0.6
 
@@ -28,7 +30,10 @@ def _clusters(data: Data) -> tuple[Integers, str]:
         )
         if MIN_BLOCKS <= keys[key].nunique() < len(keys) and (key == "unit" or spatial_or_group):
             return np.unique(keys[key], return_inverse=True)[1], f"its {keys[key].nunique()} {noun}"
-    few = f", since it has only {keys['block'].nunique()} of the {block}; so it leaves out how those differ"
+    few = (
+        f", since it has only {keys['block'].nunique()} of the {block}; so it leaves out how "
+        "those differ"
+    )
     return np.arange(len(keys)), "its rows" + (
         few
         if validation.split in ("group", "spatial") and keys["block"].nunique() < MIN_BLOCKS
@@ -38,7 +43,7 @@ def _clusters(data: Data) -> tuple[Integers, str]:
 
 def _resamples(clusters: Integers, seed: int) -> Iterator[Integers]:
     rng, count = np.random.default_rng(seed), clusters.max() + 1
-    for _ in range(RESAMPLES if len(clusters) < 20_000 else 100):
+    for _ in range(RESAMPLES if len(clusters) < MANY_ROWS else 100):
         yield np.repeat(
             np.arange(len(clusters)),
             np.bincount(rng.integers(count, size=count), minlength=count)[clusters],
@@ -103,6 +108,18 @@ def _new_cases(
         yield scored("had never been cases", ~ever)
 
 
+def _above_chance(data: Data, truth: Floats, predicted: Floats) -> bool:
+    """Beating a constant is not enough: guessing can do it in F1, and a shifted level in R²."""
+    rng, metric = np.random.default_rng(data.seed), data.problem.outcome.metric
+    truth, predicted = truth[:MANY_ROWS], predicted[:MANY_ROWS]
+    orders = [predicted, *(rng.permutation(predicted) for _ in range(RESAMPLES))]
+    own, *chance = (
+        metrics.direction(metric) * metrics.score(metric, truth, each, data.problem)
+        for each in orders
+    )
+    return bool(np.mean(own > np.array(chance)) > 1 - BY_CHANCE)
+
+
 def assess(
     referee: Referee, candidate: Candidate, baselines: Mapping[str, Candidate]
 ) -> Assessment:
@@ -133,20 +150,11 @@ def assess(
         name: compared(name, referee.runner.run(each, data).predictions)
         for name, each in baselines.items()
     }
-    # Beating a constant is not enough: guessing can do it in F1, and a shifted level in R².
-    rng = np.random.default_rng(seed)
-    chance = [
-        metrics.score(outcome.metric, truth, rng.permutation(predicted), problem)
-        for _ in range(200)
-    ]
-    above_chance = (
-        np.mean(metrics.direction(outcome.metric) * (own[0] - np.array(chance)) > 0) > 0.975
-    )
     return Assessment(
         rows=len(truth),
         resampled=resampled,
         estimate=_estimate(own),
-        signal=bool(comparisons[CONSTANT].beaten and above_chance),
+        signal=bool(comparisons[CONSTANT].beaten and _above_chance(data, truth, predicted)),
         baselines=list(comparisons.values()),
         other_metrics={
             name: metrics.defined(metrics.score(name, truth, predicted, problem))

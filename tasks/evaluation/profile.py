@@ -1,4 +1,4 @@
-"""What the agents are told of the table. It is made from one masked fold, so no holdout is in it."""
+"""What the agents are told of the table. It comes from one masked fold, without the holdout."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,12 @@ import pandas as pd
 from phytoflow.store.arrays import Column
 from phytoflow.store.errors import some
 from phytoflow.store.problems import Record
-from phytoflow.tasks.framing.columns import is_category, is_dated
+from phytoflow.tasks.framing.columns import codes_of, is_category, is_dated
+from phytoflow.tasks.framing.restatements import correlation
 from phytoflow.tasks.modelling.data import Data
 from phytoflow.tasks.modelling.labels import by_label
 from phytoflow.tasks.modelling.toolkit.out_of_fold import responses_of
+from phytoflow.tasks.modelling.toolkit.time import last_known
 
 SAMPLE_ROWS = 5
 SAMPLE_COLUMNS = 16
@@ -22,28 +24,55 @@ class Profile(Record):
     periods: int
     target: str
     skewed: bool
+    persistence: float | None
+    """How closely a unit's target follows its last value, within a period."""
     columns: dict[str, str]
     levels: dict[str, int]
     """Of the categories."""
     groupings: list[str]
     """The columns whose levels recur in the test rows, by how much of the target they explain."""
-    numeric_past: list[str]
+    varying: list[str]
+    """The numbers that were measured on each unit again and again."""
     sample: str
 
 
 def _described(column: Column) -> str:
-    values, gaps = column.dropna(), column.isna().mean()
+    values, gaps, count = column.dropna(), column.isna().mean(), column.nunique()
     if values.empty:
         return "empty"
     if is_category(column):
-        text = f"category, {values.nunique()} levels: {some(str(each)[:30] for each in values.value_counts().index[: values.nunique()])}"
+        commonest = (str(each)[:30] for each in values.value_counts().index[:count])
+        text = f"category, {count} levels: {some(commonest)}"
     elif is_dated(column):
-        text = (
-            f"date, {values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}, {values.nunique()} values"
-        )
+        text = f"date, {values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}, {count} values"
     else:
-        text = f"number, {values.min():.4g} to {values.max():.4g}, mean {values.mean():.4g}, {values.nunique()} values"
+        extent = f"{values.min():.4g} to {values.max():.4g}"
+        text = f"number, {extent}, mean {values.mean():.4g}, {count} values"
     return text + (f", {gaps:.0%} empty" if gaps >= 0.005 else "")
+
+
+def _persistence(data: Data) -> float | None:
+    if not data.problem.validation.history:
+        return None
+    values = list(responses_of(data, data.target).values())[-1]
+    pairs = pd.DataFrame({"now": values, "before": last_known(data, values)}).iloc[data.train]
+    occasions = codes_of(data.keys.iloc[data.train], ["period", "time"])
+    centred = (pairs - pairs.groupby(occasions).transform("mean")).to_numpy()
+    return correlation(centred[:, 0], centred[:, 1]) or None
+
+
+def _varying(data: Data, plain: list[str]) -> list[str]:
+    problem = data.problem
+    names = [
+        name for name in [*problem.past_only, *plain[:50]] if name not in problem.roles.columns
+    ]
+    numbers = data.table[names].select_dtypes(float)
+    if not problem.validation.history:
+        return []
+    over_time, among_units = (
+        numbers.groupby(data.keys[key]).std().max() for key in ("unit", "period")
+    )
+    return list(numbers.columns[(over_time > 0) & (among_units > 0)])
 
 
 def _explained(responses: pd.DataFrame, column: Column) -> float:
@@ -64,7 +93,8 @@ def profile(data: Data) -> Profile:
     for label in by_label(problem.predictors, problem):
         if series := problem.series.get(label):
             columns[label] = (
-                f"a series ({series.kind}) of {len(series.columns)} columns, {series.columns[0]} to {series.columns[-1]}"
+                f"a series ({series.kind}) of {len(series.columns)} columns, "
+                f"{series.columns[0]} to {series.columns[-1]}"
             )
         else:
             columns[label] = _described(train[label])
@@ -80,6 +110,7 @@ def profile(data: Data) -> Profile:
         rows=len(train),
         periods=data.keys["period"].nunique(),
         target=_described(target),
+        persistence=_persistence(data),
         skewed=bool(target.min() >= 0 and np.nan_to_num(target.to_frame().skew().iloc[0]) > 1),
         columns=columns
         | {name: f"past only; {_described(data.table[name])}" for name in problem.past_only},
@@ -87,6 +118,6 @@ def profile(data: Data) -> Profile:
         groupings=sorted(
             (name for name in strength if strength[name] > 0), key=lambda name: -strength[name]
         ),
-        numeric_past=[name for name in problem.past_only if not is_category(train[name])],
+        varying=_varying(data, plain),
         sample=shown.to_csv(index=False, float_format="%.5g"),
     )

@@ -97,7 +97,7 @@ class Referee:
         return int(self._block_codes.max()) + 1
 
     def losses(self, predictions: Floats) -> Floats:
-        """Each block's part of the loss, which is the squared error unless only the order counts."""
+        """Each block's part of the loss: the squared error unless only the order counts."""
         if self.ahead and self.problem.outcome.metric == "pearson_r":
             scores = [
                 metrics.score("pearson_r", *each, self.problem)

@@ -1,4 +1,4 @@
-"""A recommended model in MLflow's registry: its spec or script and its training table, and no pickle."""
+"""A model in MLflow's registry: its spec or script and its training table, and no pickle."""
 
 import re
 import tempfile

@@ -24,7 +24,7 @@ class SamplingPlan:
     of_holdout: bool
     """No row was left to predict, so the plan is drawn on the holdout."""
     trial: tuple[int, float, float]
-    """The same plan on the holdout: its tests, their mean outcome, and that of all eligible rows."""
+    """The same plan on the holdout: its tests, their mean outcome, and that of all rows."""
 
 
 def _risks(referee: Referee, fold: Fold, risk: Floats) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def _resident(process: psutil.Process) -> int:
 
 
 def _watch(process: psutil.Popen, log: IO[bytes], limits: Limits) -> str | None:
-    """The limit that the script broke, if any. The kernel's own limits are only for each process."""
+    """The limit that the script broke, if any. The kernel limits only single processes."""
     ends = time.monotonic() + limits.seconds
     while process.poll() is None:
         family = _family(process)

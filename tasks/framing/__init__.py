@@ -1,1 +1,1 @@
-"""From a table and a question to a problem: the target, the roles, the split and what to withhold."""
+"""From a table and a question to a problem: its target, roles, split and what to withhold."""

@@ -60,7 +60,7 @@ def codes_of(table: pd.DataFrame, columns: Sequence[str]) -> Integers:
 
 
 def distinct(table: pd.DataFrame, columns: Sequence[str]) -> int:
-    return int(codes_of(table, columns).max()) + 1
+    return int(codes_of(table, columns).max(initial=-1)) + 1
 
 
 def determines(table: pd.DataFrame, columns: Sequence[str], other: str) -> bool:

@@ -1,4 +1,4 @@
-"""Columns that a model could lean on in testing, and would not have, or not be helped by, in use."""
+"""Columns that a model could lean on in testing, and that would fail it in use."""
 
 from collections.abc import Iterator
 
@@ -63,7 +63,7 @@ def unknown_in_use(table: pd.DataFrame, learned: Flags, asked: Flags) -> list[st
 
 
 def measured_each_period(table: pd.DataFrame, roles: Roles, scope: Flags) -> list[str]:
-    """Columns that vary among the units of a period, and within a unit: outcomes, not conditions."""
+    """Columns that vary among units and over time: outcomes, not conditions."""
     occasion = [*roles.period, *roles.site, *([roles.time] if roles.time else [])]
     labels = [name for name in table.columns if is_category(table[name]) or is_called(name, LABEL)]
 

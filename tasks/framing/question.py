@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from dateutil import parser
 
@@ -24,7 +23,7 @@ DATE = (
     rf"\d{{4}}-\d\d-\d\d|\b\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH}(?: \d{{4}})?"
     rf"|\b{MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?"
 )
-SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+SMALL = "zero one two three four five six seven eight nine ten".split()
 AMOUNT = rf"(\d+(?:\.\d+)?|{'|'.join(SMALL)}|twice)"
 MISS = r"(?:miss\w*|false negative|overlook\w*|undetected)"
 ALARM = r"(?:false (?:alarm|positive)|unnecessary|needless|wasted)"
@@ -49,7 +48,8 @@ def novel_words(question: str) -> list[str]:
     """What the model must work on without having seen it: "hybrid" in "untested maize hybrids"."""
     ends = r"(?:in|at|on|from|for|with|across|by|and|that|which|will|the|using|of|to)\b"
     phrases = re.findall(
-        rf"\b(?:new|unseen|untested|unknown|novel|other|another|different)((?: (?!{ends})\w+){{1,3}})"
+        rf"\b(?:new|unseen|untested|unknown|novel|other|another|"
+        rf"different)((?: (?!{ends})\w+){{1,3}})"
         r"|(\w+) (?:that |which )?(?:\w+ ){0,2}(?:has|have|was|were|is|are) (?:not|never)"
         r"(?: yet| been)* (?:seen|tested|grown|sampled|measured)",
         question,
@@ -86,13 +86,13 @@ def _mentions(
         return
     nouns = "|".join(sorted(vocabulary.TIME | {re.escape(name)}))
     counted = rf"\b(?:{nouns}) ?=? ?(\d+)\b|\b(\d+) (?:days?|weeks?|dap|das|dat|dpi)\b(?! ahead)"
-    pattern = r"\b((?:18|19|20)\d\d)\b" if known.min() >= 1800 else counted
+    year = r"\b((?:18|19|20)\d\d)\b(?! ?(?:nm|kg|m|plants|trees|vines|samples|tests|plots|lines)\b)"
+    pattern = year if known.min() >= 1800 else counted
     for found in re.finditer(pattern, question, re.IGNORECASE):
         yield found.start(), found[0], float(found[found.lastindex or 0])
 
 
-def periods_named(question: str, name: str, periods: Floats, dated: bool) -> list[Mention]:
-    known = np.unique(periods[~np.isnan(periods)])
+def periods_named(question: str, name: str, known: Floats, dated: bool) -> list[Mention]:
     return [
         Mention(text, period, says(question[:start], UNTIL), says(question[:start], r"before\W*$"))
         for start, text, period in _mentions(question, name, known, dated)

@@ -14,21 +14,7 @@ SAME = 0.999
 SAME_IF_NAMED_ALIKE = 0.98
 FORMULA = 0.9975
 SUSPICIOUS = 0.97
-EARLIER = frozenset(
-    [
-        "last",
-        "previous",
-        "prev",
-        "prior",
-        "lag",
-        "initial",
-        "start",
-        "early",
-        "parent",
-        "baseline",
-        "past",
-    ]
-)
+EARLIER = frozenset("last previous prev prior lag initial start early parent baseline past".split())
 MIN_ROWS = 20
 MIN_CLASS = 5
 FEW_LEVELS = 12

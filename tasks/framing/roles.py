@@ -31,25 +31,7 @@ AXES = (
     ({"row"}, {"col", "column", "range", "position", "pos", "plant", "tree", "vine"}),
 )
 AROUND_AXIS = frozenset(
-    [
-        "coord",
-        "coordinate",
-        "utm",
-        "gps",
-        "grid",
-        "field",
-        "point",
-        "m",
-        "deg",
-        "dd",
-        "number",
-        "no",
-        "nr",
-        "num",
-        "id",
-        "in",
-        "position",
-    ]
+    "coord coordinate utm gps grid field point m deg dd number no nr num id in position".split()
 )
 UNIQUE = 0.98
 MAX_LABELS = 8

@@ -13,47 +13,9 @@ from phytoflow.tasks.framing.question import clauses, says
 from phytoflow.tasks.framing.wide import period_in
 from phytoflow.tasks.framing.words import DISEASE, LABEL, TIME, is_called, words
 
-SETTING = frozenset(
-    [
-        "which",
-        "new",
-        "unseen",
-        "untested",
-        "each",
-        "every",
-        "per",
-        "across",
-        "in",
-        "at",
-        "for",
-        "on",
-        "by",
-    ]
-)
+SETTING = frozenset("which new unseen untested each every per across in at for on by".split())
 """After these words a noun says where or for whom, not what."""
-FILLER = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "of",
-        "and",
-        "to",
-        "is",
-        "be",
-        "will",
-        "i",
-        "t",
-        "n",
-        "s",
-        "in",
-        "at",
-        "for",
-        "on",
-        "by",
-        "per",
-    ]
-)
+FILLER = frozenset("the a an of and to is be will i t n s in at for on by per".split())
 NEGATIVE = r"(?i)no?|f(alse)?|neg\w*|-|healthy|absent|none|control|alive|(non|not|un|a)\W?\w+ed"
 CLASS_METRICS = ("auc", "accuracy", "f1")
 MIN_LABELLED = 20

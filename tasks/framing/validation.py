@@ -3,32 +3,34 @@
 The rows left empty are the best evidence of that, and the question's words come next.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from phytoflow.store.arrays import Flags
+from phytoflow.store.arrays import Column, Flags
 from phytoflow.store.errors import InputError
 from phytoflow.store.problems import Roles, Split, Validation
 from phytoflow.tasks.framing import question as asked
 from phytoflow.tasks.framing.columns import (
     codes_of,
+    determines,
     distinct,
-    is_dated,
     is_whole,
     period_label,
     periods_of,
 )
+from phytoflow.tasks.framing.focus import find_focus
 from phytoflow.tasks.framing.geometry import gap, layered, points_of
+from phytoflow.tasks.framing.options import Options
 from phytoflow.tasks.framing.question import says
-from phytoflow.tasks.framing.roles import MAX_LABELS, ahead, label_columns
+from phytoflow.tasks.framing.roles import MAX_LABELS, label_columns
 from phytoflow.tasks.framing.wide import UNIT
 from phytoflow.tasks.framing.words import IDENTIFIER, PLANT, is_called
 
 MIN_GROUPS = 2
-MOST = 0.8
 
 
 @dataclass(frozen=True)
@@ -38,36 +40,8 @@ class _Choice:
     group: tuple[str, ...] = ()
 
 
-def _window(
-    table: pd.DataFrame, roles: Roles, labelled: Flags, question: str
-) -> tuple[float | None, float | None]:
-    """The period that the question is about, and the last one that it allows."""
-    periods, name = periods_of(table, roles.period), roles.period[0]
-    known = np.unique(periods[~np.isnan(periods)])
-    simple = len(roles.period) == 1
-    mentions = asked.periods_named(question, name, periods, is_dated(table[name])) if simple else []
-    wanted = [each for each in mentions if not each.is_limit]
-    focus = max((each.period for each in wanted), default=None)
-    if focus is not None and focus not in known:
-        text = next(each.text for each in wanted if each.period == focus)
-        fix = "Add its rows, or a column for it, with the target left empty"
-        raise InputError("the question", f"it asks about {text}, which is not in {name}", fix)
-    if len({each.period for each in wanted}) > 1 and not says(question, asked.FORECAST):
-        focus = None
-    empty_last = (periods[~labelled] == known[-1]).sum() >= max(MOST * (~labelled).sum(), 1)
-    if (
-        focus is None
-        and roles.unit
-        and (says(asked.clauses(question)[0], asked.LAST) or empty_last)
-    ):
-        focus = float(known[-1])
-    limits = [each.period - 1e-6 * each.exclusive for each in mentions if each.is_limit]
-    cutoff = max(limits, default=None)
-    return focus, cutoff if focus is not None and cutoff is not None and cutoff < focus else None
-
-
 def _unlabelled_groups(table: pd.DataFrame, roles: Roles, labelled: Flags) -> list[list[str]]:
-    """The groupings in which the empty rows make up whole groups, more than chance would have it."""
+    """The groupings in which the empty rows make up whole groups, beyond chance."""
     labels = [name for name in label_columns(table) if name not in roles.place]
     counters = [
         name for name in table.columns if name not in labels + roles.place and is_whole(table[name])
@@ -140,74 +114,87 @@ def _by_default(table: pd.DataFrame, roles: Roles, labelled: Flags) -> _Choice:
     return _Choice("random", "nothing ties the rows together")
 
 
-def _chosen(roles: Roles, split: Split, group: list[str]) -> _Choice:
-    lacking = {
-        "time": not roles.period and "no column tells the time. Pass --split time:COL",
-        "spatial": not roles.place
-        and "no columns tell the place. Pass --column x=COL --column y=COL",
-        "group": not group and "no column was named. Pass --split group:COL",
-    }.get(split)
-    if lacking:
-        raise InputError("--split", *str(lacking).split(". "))
-    return _Choice(split, "--split says so", tuple(group))
+def _chosen(roles: Roles, split: Split, group: Sequence[str]) -> _Choice:
+    if split == "time" and not roles.period:
+        raise InputError("--split", "no column tells the time", "Pass --split time:COL")
+    if split == "spatial" and not roles.place:
+        raise InputError("--split", "no columns tell the place", "Pass --column x=COL and y=COL")
+    if split == "group" and not group:
+        raise InputError("--split", "no column was named", "Pass --split group:COL")
+    return _Choice(split, "--split says so", tuple(group) if split == "group" else ())
 
 
-def choose_validation(
+def _choose(
     table: pd.DataFrame,
     roles: Roles,
     labelled: Flags,
     question: str,
-    split: Split | None,
-    group: list[str],
+    options: Options,
+    focus: float | None,
+) -> _Choice:
+    periods = periods_of(table, roles.period)
+    scope = np.ones(len(table), bool) if focus is None else periods == focus
+    when = "a later time" if focus is None else period_label(table, roles.period, focus)
+    # In one period, a unit has only one row.
+    alone: dict[str, list[str]] = {} if focus is None or roles.time else {"unit": [], "period": []}
+    within = (
+        table[scope].drop(columns=UNIT, errors="ignore"),
+        roles.model_copy(update=alone),
+        labelled[scope],
+    )
+    if not labelled[scope].any():
+        found: _Choice | None = _Choice(
+            "time", f"the rows to predict, up to {when}, come after all the others"
+        )
+    else:
+        found = _without_forecast(*within, question)
+    if options.split:
+        return _chosen(roles, options.split, options.group or (found.group if found else ()))
+    earlier = len(np.unique(periods[labelled & (periods < (np.inf if focus is None else focus))]))
+    foretells = earlier > (1 if roles.unit or focus else 3) and says(question, asked.FORECAST)
+    if not found and (
+        foretells or (earlier and focus is not None and labelled[scope].mean() > 0.95)
+    ):
+        return _Choice("time", f"the question looks ahead to {when}")
+    return found or _by_default(*within)
+
+
+def _is_fixed(table: pd.DataFrame, target: Column, unit: list[str]) -> bool:
+    """Whether a unit has one outcome, such as its final yield, written on each of its rows."""
+    rows = table[unit].assign(**{"{target}": target}).dropna()
+    return (
+        bool(unit) and len(rows) > 1.5 * distinct(rows, unit) and determines(rows, unit, "{target}")
+    )
+
+
+def choose_validation(
+    table: pd.DataFrame,
+    target: Column,
+    roles: Roles,
+    question: str,
+    options: Options,
     focus: float | None,
 ) -> Validation:
     """`table` is without the target and the series. A wide table brings its own `focus`."""
-    periods, cutoff = periods_of(table, roles.period), None
-    later = ahead(table, roles.period, labelled)
-    if roles.period and focus is None:
-        focus, cutoff = _window(table, roles, labelled, question)
-    if (
-        later.any()
-        and later.sum() >= 0.2 * (~labelled).sum()
-        and (focus is None or focus in periods[later])
-    ):
-        focus = float(periods[later].max())
-    scope = periods == focus if focus is not None else np.ones(len(table), bool)
-    unknown = not labelled[scope].any()
-    found = (
-        None
-        if unknown
-        else _without_forecast(
-            table[scope].drop(columns=UNIT, errors="ignore"),
-            _within(roles, focus),
-            labelled[scope],
-            question,
-        )
-    )
-    earlier = np.unique(periods[labelled & (periods < (np.inf if focus is None else focus))])
-    when = "" if focus is None else period_label(table, roles.period, focus)
-    if split:
-        inferred = list(found.group) if found and split == "group" else []
-        choice = _chosen(roles, split, group or inferred)
-    elif unknown:
-        choice = _Choice("time", f"the rows to predict, up to {when}, come after all the others")
-    elif found:
-        choice = found
-    elif (len(earlier) > (1 if roles.unit else 3) and says(question, asked.FORECAST)) or (
-        len(earlier) and focus is not None and labelled[scope].mean() > 0.95
-    ):
-        choice = _Choice("time", f"the question looks ahead to {when or 'a later time'}")
-    else:
-        choice = _by_default(table[scope], _within(roles, focus), labelled[scope])
-    horizon = 1
-    if choice.split == "time":
-        start = earlier.max(initial=-np.inf) if cutoff is None else cutoff
-        count = len(np.unique(periods[labelled]))
-        horizon = len(np.unique(periods[(periods > start) & (periods <= (focus or -np.inf))]))
-        horizon = horizon or max(1, count // 8)
-    elif unknown:
+    periods, labelled, cutoff = periods_of(table, roles.period), target.notna().to_numpy(), None
+    fixed = focus is None and _is_fixed(table, target, roles.unit)
+    if roles.period and focus is None and not fixed:
+        focus, cutoff = find_focus(table, roles, labelled, question)
+    choice = _choose(table, roles, labelled, question, options, focus)
+    if fixed and not options.split and choice.split in ("time", "random"):
+        choice = _Choice("group", "each unit has one outcome, on all its rows", tuple(roles.unit))
+    known, horizon = np.unique(periods[labelled]), 1
+    if choice.split == "time" and focus is None:
+        horizon = max(1, len(known) // 8)
+    elif choice.split == "time" and focus is not None:
+        start = known[known < focus].max(initial=-np.inf) if cutoff is None else cutoff
+        horizon = len(np.unique(periods[(periods > start) & (periods <= focus)]))
+    elif focus not in known:
         focus = cutoff = None
-    followed = bool(roles.unit) and (focus is not None or choice.split in ("time", "random"))
+    if choice.split != "time" and focus is not None:
+        history = bool((periods < focus).any())
+    else:
+        history = choice.split in ("time", "random") and len(known) > 1 and not fixed
     return Validation(
         split=choice.split,
         reason=choice.reason,
@@ -215,14 +202,5 @@ def choose_validation(
         focus=focus,
         cutoff=cutoff,
         horizon=horizon,
-        history=followed and len(np.unique(periods[labelled])) > 1,
-    )
-
-
-def _within(roles: Roles, focus: float | None) -> Roles:
-    """In one period, a unit has only one row."""
-    return (
-        roles
-        if focus is None or roles.time
-        else roles.model_copy(update={"unit": [], "period": []})
+        history=history and bool(roles.unit),
     )

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from phytoflow.store.errors import InputError
 from phytoflow.tasks.framing.columns import EPOCH, is_category
 from phytoflow.tasks.framing.words import TIME
 from phytoflow.tasks.readiness.dates import DATE_IN_NAME, date_in_name
@@ -35,7 +36,7 @@ def period_in(name: str) -> tuple[str, float, int] | None:
     return None
 
 
-def by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
+def _by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
     """The columns that are dated as the target is. Empty if the target is not dated."""
     if not (own := period_in(target)):
         return {}
@@ -49,10 +50,28 @@ def by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
     }
 
 
+def periods_before(
+    table: pd.DataFrame, target: str
+) -> tuple[dict[str, tuple[str, float]], list[str]]:
+    """The dated columns up to the target's period, if it has a past; and those from after it."""
+    dated = _by_period(list(table.columns), target)
+    variable, period = dated.get(target, ("", 0))
+    earlier = [
+        name
+        for name, at in dated.items()
+        if at[0] == variable and at[1] < period and table[name].count()
+    ]
+    if not table[target].count() and len(earlier) < 2:
+        cause = "it is empty, and there are not two earlier periods of it to learn from"
+        raise InputError(f"column {target}", cause, "Fill in some rows, or choose another --target")
+    past = {name: at for name, at in dated.items() if at[1] <= period}
+    return past if earlier else {}, [name for name in dated if name not in past]
+
+
 def lengthen(
     table: pd.DataFrame, wide: Mapping[str, tuple[str, float]], target: str
 ) -> pd.DataFrame:
-    """A row for each unit and period. The index is the user's row in the target's period, else -1."""
+    """A row for each unit and period. Its index is the user's row in the target's, else -1."""
     if not wide:
         return table
     fixed = table.drop(columns=list(wide)).assign(**{UNIT: np.arange(len(table), dtype=float)})

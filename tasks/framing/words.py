@@ -8,62 +8,18 @@ from functools import cache
 from phytoflow.store.errors import InputError, some
 
 GENOTYPE = frozenset(
-    [
-        "genotype",
-        "variety",
-        "cultivar",
-        "hybrid",
-        "line",
-        "accession",
-        "clone",
-        "gen",
-        "geno",
-        "entry",
-        "family",
-    ]
+    "genotype variety cultivar hybrid line accession clone gen geno entry family".split()
 )
 SITE = frozenset(
-    [
-        "site",
-        "location",
-        "loc",
-        "field",
-        "farm",
-        "orchard",
-        "vineyard",
-        "environment",
-        "env",
-        "trial",
-        "experiment",
-        "region",
-    ]
+    "site location loc field farm orchard vineyard environment env trial experiment region".split()
 )
-PLANT = frozenset(["plant", "tree", "vine", "pot", "individual", "specimen"])
+PLANT = frozenset("plant tree vine pot individual specimen".split())
 SEASON = frozenset(["year", "yr", "season"])
 TIME = SEASON | frozenset(
-    [
-        "date",
-        "time",
-        "timestamp",
-        "month",
-        "week",
-        "wk",
-        "day",
-        "doy",
-        "dap",
-        "das",
-        "dat",
-        "dpi",
-        "visit",
-        "assessment",
-        "round",
-        "t",
-    ]
+    "date time timestamp month week wk day doy dap das dat dpi visit assessment round t".split()
 )
-IDENTIFIER = frozenset(
-    ["id", "code", "barcode", "index", "idx", "uid", "uuid", "key", "tag", "serial", "unnamed"]
-)
-DESIGN = frozenset(["plot", "block", "rep", "replicate", "tray", "plate", "batch", "species"])
+IDENTIFIER = frozenset("id code barcode index idx uid uuid key tag serial unnamed".split())
+DESIGN = frozenset("plot block rep replicate tray plate batch species".split())
 LABEL = GENOTYPE | SITE | PLANT | IDENTIFIER | DESIGN
 DISEASE = r"diseas|infect|infest|symptom|positive|virus|blight|wilt|\brot\b|rust|mildew|sick|dead"
 

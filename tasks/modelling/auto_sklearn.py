@@ -1,4 +1,4 @@
-"""auto-sklearn 0.15, which needs Python 3.9. Features reach it as files, and predictions return so."""
+"""auto-sklearn 0.15, which needs Python 3.9. Features and predictions pass as files."""
 
 import json
 import os

@@ -28,9 +28,7 @@ class Data:
 
     @property
     def looks_back(self) -> bool:
-        """Whether the target is predicted from earlier periods, rather than from other rows."""
-        validation = self.problem.validation
-        return validation.history and (validation.split == "time" or validation.focus is not None)
+        return self.problem.validation.looks_back
 
     @cached_property
     def origin(self) -> Floats:

@@ -12,6 +12,7 @@ from phytoflow.tasks.modelling.labels import by_label
 SERIES_WORTH = 10
 """However many columns a series has, together they weigh as much as this many plain ones."""
 SHRINKAGE = 5
+FAR = 12
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,20 @@ def standardised(fit: Fit, max_levels: int = 30, logs: bool = False) -> tuple[Fl
     mean, spread = np.ma.filled(known.mean(axis=0), 0), np.ma.filled(known.std(axis=0), 0)
     # A column that was constant in training has taught nothing, whatever it does later.
     spread[spread <= 1e-9 * np.abs(mean)] = np.inf
-    scaled = np.clip(np.nan_to_num((numbers - mean) / spread), -8, 8)
-    weights = {
-        column: min(1, SERIES_WORTH / len(columns)) ** 0.5
-        for columns in by_label(fit.train.columns, fit.problem).values()
-        for column in columns
-    }
+    weights, place = (
+        dict.fromkeys(fit.train.columns, 1.0),
+        {name: at for at, name in enumerate(numeric)},
+    )
+    for label, columns in by_label(fit.train.columns, fit.problem).items():
+        weights |= dict.fromkeys(columns, min(1, SERIES_WORTH / len(columns)) ** 0.5)
+        is_markers = label == "markers"
+        if len(columns) > SERIES_WORTH and not is_markers:
+            # Bands share one unit, and scaling each by itself would blow up the noisy ones.
+            own = [
+                place[name] for name in columns if name in place and spread[place[name]] < np.inf
+            ]
+            spread[own] = np.sqrt(np.mean(spread[own] ** 2)) if own else 1
+    scaled = np.clip(np.nan_to_num((numbers - mean) / spread), -FAR, FAR)
     flagged = (gaps[:size].mean(axis=0) > 0.02) & np.array(
         [weights[name] == 1 for name in numeric], bool
     )

@@ -1,4 +1,4 @@
-"""The default engine's models. Each returns numbers, or a column of probabilities for each class."""
+"""The default engine's models. Each returns numbers, or a probability for each class."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -146,7 +146,7 @@ def forest(fit: Fit, leaf: int = 3, share: float = 0.5) -> Floats:
 def boosting(
     fit: Fit, leaves: int = 12, rounds: int = 300, rate: float = 0.04, **lightgbm: Any
 ) -> Floats:
-    """LightGBM. Its own parameters pass through, such as objective="poisson" or extra_trees=True."""
+    """LightGBM. Its own parameters pass through, such as objective="poisson"."""
     train, test = for_trees(fit)
     count = int(fit.y.max()) + 1 if fit.classify else 1
     # Each class has trees of its own, so larger steps keep the cost level.

@@ -112,17 +112,18 @@ def _header(path: Path, weight: Callable[[str], int]) -> _EarlyRow:
 
 
 def _body(path: Path, header: _EarlyRow) -> Iterator[tuple[int, list[str]]]:
-    width = len(header.cells)
+    width, line, last = len(header.cells), 0, ""
     for line, cells in islice(enumerate(header.sheet(), start=1), header.line, None):
+        last = cells[-1] if cells else ""
         if len(cells) != width:
             if "".join(cells[width:]).strip():
                 cause = f"line {line} has {len(cells)} cells, but the header has {width}"
                 raise InputError(path, cause, "Put quotes around values that hold the separator")
-            if cells and cells[-1].count("\n") > 1:
-                cause = f"a quote opens on line {line} and swallows the lines below it"
-                raise InputError(path, cause, "Close or remove it")
             cells = (cells + [""] * width)[:width]
         yield line, cells
+    if last.endswith("\n") and re.search(rf"\n.*[{SEPARATORS}]", last):
+        cause = f"a quote opens on line {line} and swallows the lines below it"
+        raise InputError(path, cause, "Close or remove it")
 
 
 def _with_decimal_points(table: pd.DataFrame, with_commas: Iterable[str]) -> pd.DataFrame:

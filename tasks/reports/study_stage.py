@@ -42,15 +42,24 @@ class DiscoverResult:
 def _holdout(referee: Referee) -> str:
     dataset, validation = referee.dataset, referee.problem.validation
     if validation.split == "time" and is_ahead(dataset, referee.holdout):
-        return f"{span(dataset, dataset.periods[referee.holdout.test])}, predicted from what came before"
+        return (
+            f"{span(dataset, dataset.periods[referee.holdout.test])}, predicted from what came "
+            "before"
+        )
     kind = {
         "group": f"whole levels of {' and '.join(validation.group)}",
         "spatial": "whole patches",
     }
     share = f"{len(referee.holdout.test) / dataset.learned.sum():.0%} of the labelled rows"
     if validation.split == "time":
-        return f"{share}. There are too few periods to hold one out, so the score leaves out how periods differ"
-    return f"{share}, {f'in {kind[validation.split]}' if validation.split in kind else 'drawn at random'}"
+        return (
+            f"{share}. There are too few periods to hold one out, so the score leaves out how "
+            "periods differ"
+        )
+    return (
+        f"{share}, "
+        f"{f'in {kind[validation.split]}' if validation.split in kind else 'drawn at random'}"
+    )
 
 
 def _page(

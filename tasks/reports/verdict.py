@@ -34,7 +34,10 @@ def _against_rules(problem: Problem, assessment: Assessment) -> Iterator[str]:
     if best and (assessment.signal or best.name != CONSTANT):
         worse = (best.advantage.high or 0) < 0
         how = "beats" if best.beaten else "is worse than" if worse else "is not clearly better than"
-        yield f"It {how} the best simple rule, {best.name}, which scores {figure(best.estimate.score)}."
+        yield (
+            f"It {how} the best simple rule, {best.name}, which scores "
+            f"{figure(best.estimate.score)}."
+        )
 
 
 def _new_cases(assessment: Assessment) -> Iterator[str]:
@@ -51,13 +54,18 @@ def _new_cases(assessment: Assessment) -> Iterator[str]:
 def verdict(problem: Problem, assessment: Assessment) -> Iterator[str]:
     name = NAMES[problem.outcome.metric]
     if assessment.estimate.score is None:
-        yield f"The model cannot be judged: its {assessment.rows:,} held-out rows all have the same {problem.column}."
+        yield (
+            f"The model cannot be judged: its {assessment.rows:,} held-out rows all have the "
+            f"same {problem.column}."
+        )
         return
     if not assessment.signal:
-        small = " With so few held-out rows, a weak one could be missed." * (
-            assessment.rows < SMALL_HOLDOUT
-        )
-        yield f"No signal was found: the model predicts {problem.column} no better than a guess.{small}"
-    yield f"On {assessment.rows:,} held-out rows, the model's {name} is {with_interval(assessment.estimate)}."
+        yield f"No signal was found: for {problem.column}, the model does not clearly beat a guess."
+        if assessment.rows < SMALL_HOLDOUT:
+            yield "With so few held-out rows, a weak signal could be missed."
+    yield (
+        f"On {assessment.rows:,} held-out rows, the model's {name} is "
+        f"{with_interval(assessment.estimate)}."
+    )
     yield from _against_rules(problem, assessment)
     yield from _new_cases(assessment)

@@ -20,7 +20,7 @@ def group_means(
     """The target's mean for each value of the columns or keys `by`, shrunk where rows are few.
 
     It is out of fold or, in a forecast, from earlier periods. With `within`, such as an environment
-    or ["period", "time"], the mean of that is taken away first, which leaves the group's own effect.
+    or ["period", "time"], its mean is taken away first, which leaves the group's own effect.
     """
     levels, name = levels_of(data, by)
     settings, setting = levels_of(data, within) if within else (None, "")

@@ -44,9 +44,9 @@ def last_known(data: Data, values: Floats) -> Floats:
 
 
 def _values(data: Data, column: str | None) -> dict[str, Floats]:
-    if not data.problem.validation.history:
-        raise ValueError("a unit's earlier rows are not known in this problem")
     if column in (None, data.problem.target):
+        if not data.problem.validation.history:
+            raise ValueError("a unit's earlier outcomes are not known in this problem")
         return responses_of(data, data.target)
     cells = data.table[column]
     return {
