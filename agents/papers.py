@@ -1,6 +1,7 @@
 """The text of the papers that the domain scientist draws on."""
 
 import logging
+import re
 from pathlib import Path
 
 from phytoflow.store.errors import InputError
@@ -32,6 +33,10 @@ def read_paper(path: Path) -> str:
         raise InputError(
             path, "it has next to no text, as a scan has none", "Remove it, or run OCR on it"
         )
+    references = re.compile(r"(?im)^\W*(?:references|literature cited|bibliography)\W*$")
+    # A table of contents has that heading too, but early.
+    if found := references.search(text, len(text) // 3):
+        text = text[: found.start()]
     return text.encode(errors="replace").decode()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from phytoflow.store.problems import Problem
 from phytoflow.tasks.evaluation import metrics
 from phytoflow.tasks.framing.summary import class_names, summarise
 from phytoflow.tasks.modelling import toolkit
@@ -23,6 +24,24 @@ def _documented(function: Callable[..., Any], skip: int = 0) -> dict[str, str]:
     return {"name": function.__name__, "arguments": arguments, "notes": notes}
 
 
+def _feature_functions(problem: Problem) -> list[dict[str, str]]:
+    """Only those that this table allows."""
+    roles, kinds = problem.roles, {each.kind for each in problem.series.values()}
+    needs = {
+        "calendar": roles.period,
+        "coordinates": roles.place,
+        "curves": "curve" in kinds,
+        "growth": roles.unit,
+        "history": roles.unit,
+        "nearby": roles.place and problem.validation.split != "time",
+        "nearest_case": roles.place and len(problem.outcome.classes) == 2,
+        "neighbours": roles.place and problem.validation.history,
+        "spectra": "spectrum" in kinds,
+    }
+    names = [name for name in toolkit.__all__ if name != "fit" and needs.get(name, True)]
+    return [_documented(getattr(toolkit, name)) for name in names]
+
+
 _templates = Environment(
     loader=PackageLoader("phytoflow.agents", "prompts"),
     undefined=StrictUndefined,
@@ -34,9 +53,7 @@ _templates.globals |= {
     "summarise": summarise,
     "class_names": class_names,
     "direction": metrics.direction,
-    "feature_functions": [
-        _documented(getattr(toolkit, name)) for name in toolkit.__all__ if name != "fit"
-    ],
+    "feature_functions": _feature_functions,
     "fit_function": _documented(toolkit.fit),
     "models": [_documented(MODELS[name], skip=1) for name in OFFERED],
 }

@@ -23,7 +23,7 @@ def main(folder: Path, seconds: int, out: Path) -> None:
     table = table.astype(dict.fromkeys(table.select_dtypes("object"), "category"))
     known, metric = target.notna(), METRICS.get(task["metric"], metrics.r2)
     kind = AutoSklearnClassifier if task["metric"] in METRICS else AutoSklearnRegressor
-    model = kind(time_left_for_this_task=seconds, metric=metric, memory_limit=None)
+    model = kind(time_left_for_this_task=seconds, metric=metric, memory_limit=8192)
     model.fit(
         table[known], target[known].astype("category") if target.dtype == object else target[known]
     )

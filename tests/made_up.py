@@ -30,6 +30,12 @@ def trial(rows=200, seed=0, empty=20):
     return table
 
 
+def few_sites():
+    """It makes two folds, for tests in which each fold costs a fresh Python."""
+    table = trial(120, empty=0)
+    return emptied(table.assign(site=list("abcd") * 30), "mass", table.index % 4 == 3)
+
+
 def epidemic(side=18, years=range(2016, 2023), seed=0):
     """A long table. Sick vines stay sick, and infect their neighbours."""
     rng = np.random.default_rng(seed)

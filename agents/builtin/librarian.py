@@ -49,8 +49,7 @@ def _links(sentences: list[str]) -> Iterator[Link]:
 
 
 def read(view: PaperView) -> PaperNotes:
-    body = re.split(r"(?im)^\W*(?:references|literature cited|bibliography)\W*$", view.text)[0]
-    prose = " ".join(re.sub(r"(?s)```.*?```|(?<=[a-z])-\n", "", body).split())
+    prose = " ".join(re.sub(r"(?s)```.*?```|(?<=[a-z])-\n", "", view.text).split())
     sentences = [
         each for each in re.split(r"(?<=[.!?])\s+(?=[A-Z])", prose) if 30 < len(each) < 500
     ]

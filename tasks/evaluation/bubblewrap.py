@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -66,17 +67,17 @@ def confined(folder: Path) -> list[str]:
     for part in (store, tasks):
         source = Path(str(part.__file__)).resolve().parent
         command += ["--ro-bind", str(source), f"{package}/{source.name}"]
+    # auto-sklearn's processes look for each other at localhost, which here is the sandbox's own.
+    (folder / "hosts").write_text("127.0.0.1 localhost\n")
+    command += ["--ro-bind", str(folder / "hosts"), "/etc/hosts"]
     command += ["--ro-bind", str(folder), INPUT, "--remount-ro", "/dev", "--remount-ro", "/"]
     return [*command, "--chdir", "/tmp", "--setenv", "PYTHONPATH", CODE]
 
 
 def require_bubblewrap() -> None:
     """Before any model is paid for code that could not be run."""
-    ran = subprocess.run(
-        [*confined(Path(sysconfig.get_path("stdlib"))), sys.executable, "-c", "pass"],
-        env={},
-        capture_output=True,
-        text=True,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*confined(Path(folder)), sys.executable, "-c", "pass"]
+        ran = subprocess.run(command, env={}, capture_output=True, text=True)
     if ran.returncode:
         raise ServiceError("bubblewrap", f"it does not work here ({ran.stderr.strip()})", INSTALL)

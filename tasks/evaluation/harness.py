@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from phytoflow.store.problems import Problem
 from phytoflow.tasks.evaluation.execution import CandidateError, execute
@@ -42,6 +43,8 @@ def _run(folder: Path, job: dict[str, Any]) -> dict[str, Any]:
         job["seed"],
         job["threads"],
     )
+    # The libraries have reserved address space that they may never use.
+    job["limits"]["RLIMIT_DATA"] += psutil.Process().memory_info().data
     for name, limit in job["limits"].items():
         allowed = resource.getrlimit(getattr(resource, name))[1]
         resource.setrlimit(

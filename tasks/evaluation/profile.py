@@ -34,6 +34,8 @@ class Profile(Record):
     varying: list[str]
     """The numbers that were measured on each unit again and again."""
     sample: str
+    past: str
+    """What is known of a unit before it is predicted, with one unit's rows."""
 
 
 def _described(column: Column) -> str:
@@ -83,6 +85,25 @@ def _explained(responses: pd.DataFrame, column: Column) -> float:
     )
 
 
+def _past(data: Data, plain: list[str]) -> str:
+    problem, keys = data.problem, data.keys
+    if not problem.validation.history:
+        return ""
+    row = data.test[0]
+    earlier = keys["period"] < keys["period"][row]
+    own = keys[earlier & (keys["unit"] == keys["unit"][row])].sort_values(["period", "time"]).index
+    known = earlier & ~np.isnan(data.target)
+    columns = dict.fromkeys(
+        [*problem.roles.period, problem.target, *problem.past_only, *_varying(data, plain)]
+    )
+    rows = data.table.loc[own[-SAMPLE_ROWS:], list(columns)[:SAMPLE_COLUMNS]]
+    return (
+        f"Before the rows to predict lie {keys['period'][earlier].nunique()} periods, in which "
+        f"{known.sum()} rows have the target. One unit's latest earlier rows:\n"
+        + str(rows.to_csv(index=False, float_format="%.5g"))
+    )
+
+
 def profile(data: Data) -> Profile:
     problem, train, test = data.problem, data.table.iloc[data.train], data.table.iloc[data.test]
     responses, target = (
@@ -110,6 +131,7 @@ def profile(data: Data) -> Profile:
         rows=len(train),
         periods=data.keys["period"].nunique(),
         target=_described(target),
+        past=_past(data, plain),
         persistence=_persistence(data),
         skewed=bool(target.min() >= 0 and np.nan_to_num(target.to_frame().skew().iloc[0]) > 1),
         columns=columns

@@ -114,10 +114,11 @@ def _launch(folder: Path, threads: int, limits: Limits) -> tuple[bytes, str]:
         try:
             broken = _watch(process, log, limits)
         finally:
-            for member in _family(process):
+            family = _family(process)
+            for member in family:
                 with suppress(psutil.Error):
                     member.kill()
-            process.wait()
+            psutil.wait_procs(family, timeout=5)
         if broken:
             raise CandidateError(f"The script was stopped: {broken}.", _tail(log))
         answer.seek(0)

@@ -16,7 +16,11 @@ def main(settings: "dict[str, Any]") -> None:
     from autosklearn import metrics
     from autosklearn.classification import AutoSklearnClassifier
     from autosklearn.regression import AutoSklearnRegressor
+    from autosklearn.util.logging_ import LogRecordStreamHandler
     from sklearn.model_selection import GroupShuffleSplit
+
+    # Its log server would unpickle whatever any user of this machine sent to its port.
+    LogRecordStreamHandler.handle = lambda handler: handler.rfile.read()
 
     job, classify = np.load("job.npz"), settings["classify"]
     train, y, blocks = job["train"], job["y"], job["blocks"]
@@ -38,7 +42,7 @@ def main(settings: "dict[str, Any]") -> None:
     model = (AutoSklearnClassifier if classify else AutoSklearnRegressor)(
         time_left_for_this_task=max(SHORTEST, int(2 * settings["seconds"])),
         per_run_time_limit=max(5, int(settings["seconds"] / 3)),
-        memory_limit=None,
+        memory_limit=8192,
         seed=settings["seed"],
         metric=scores.get(settings["metric"], metrics.log_loss) if classify else metrics.r2,
         resampling_strategy="holdout" if inner is None else _predefined(len(y), inner[1]),

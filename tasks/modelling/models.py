@@ -162,7 +162,7 @@ def boosting(
         "bagging_freq": 1,
         "lambda_l2": 2,
         "max_bin": 63 if train.shape[1] > 100 or count > 2 else 255,
-        "num_threads": fit.threads if train.size > 10**6 else 1,
+        "num_threads": fit.threads,
         "force_col_wise": True,
         "deterministic": True,
         "seed": fit.seed,

@@ -154,7 +154,11 @@ def test_users_text_stays_text(tmp_path):
     )
     table["treatment"] = table.treatment.map({"wet": "=1+1", "dry": "<b>dry"})
     result = discover(
-        emptied(table, "treatment", table.index < 20), tmp_path, "<script>?", iterations=5
+        emptied(table, "treatment", table.index < 20),
+        tmp_path,
+        "<script>?",
+        target="treatment",
+        iterations=5,
     )
     assert "<script>" not in result.report.read_text() and "<b>" not in result.report.read_text()
     assert set(pd.read_csv(tmp_path / "out/predictions.csv").prediction) == {"'=1+1", "<b>dry"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from made_up import emptied, epidemic, saved, trial
+from made_up import epidemic, few_sites, saved
 from scripted_llm import HONEST
 
 import phytoflow
@@ -22,13 +22,13 @@ YEARS = epidemic(side=10, years=range(2018, 2022))
 
 @pytest.fixture
 def study(tmp_path, llm):
-    """It has two folds, since each costs a fresh Python."""
-    table = trial(120, empty=0)
-    table = emptied(table.assign(site=list("abcd") * 30), "mass", table.index % 4 == 3)
-
     def run(**options):
         return phytoflow.discover(
-            saved(table, tmp_path), "Predict mass.", out=tmp_path / "out", quiet=True, **options
+            saved(few_sites(), tmp_path),
+            "Predict mass.",
+            out=tmp_path / "out",
+            quiet=True,
+            **options,
         )
 
     return run

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from phytoflow.store.arrays import Floats
 from phytoflow.store.problems import Formulation
@@ -18,6 +19,8 @@ from phytoflow.tasks.modelling.labels import by_label
 from phytoflow.tasks.modelling.models import MODELS, constant, linear
 
 AT_BOUND = 0.02
+THREADS_FROM = 500_000
+_pools = ThreadpoolController()
 
 
 def _after_linear(model: Callable[[Fit], Floats], job: Fit) -> Floats:
@@ -88,10 +91,10 @@ def fit(
             if {label, column} & wanted
         ]
         train, test = train[kept], test[kept]
+    # On small matrices, threads spend longer waiting for each other than working.
+    threads = data.threads if train.size > THREADS_FROM else 1
     learned, keys = data.target[train.index], data.keys.loc[train.index]
-    job = Fit(
-        problem, train, test, learned, False, keys["block"].to_numpy(), data.seed, data.threads
-    )
+    job = Fit(problem, train, test, learned, False, keys["block"].to_numpy(), data.seed, threads)
     chosen = (MODELS | {"auto-sklearn": auto_sklearn})[model]
 
     def run(job: Fit) -> Floats:
@@ -99,7 +102,7 @@ def fit(
             constant(job) if train.columns.empty or not np.ptp(job.y) else chosen(job, **settings)
         )
 
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _pools.limit(limits=threads):
         if formulation == "regression":
             whole = (lambda job: _after_linear(run, job)) if after_linear else run
             predicted = _regress(whole, job, keys["period"].to_numpy(), relative, log)

@@ -59,8 +59,11 @@ def _mean(values: Floats, weights: Floats) -> Floats:
 def neighbours(
     data: Data, radii: Sequence[float] = (1.5, 3, 5), relative: bool = False
 ) -> pd.DataFrame:
-    """Neighbour pressure: the mean of the target's last known value within each radius, and in the
-    same row and column. `relative` takes away that value's mean over the site."""
+    """Neighbour pressure: the mean of the target's last known value around a row, without its own.
+
+    It gives "neighbours within 3" for each radius, "neighbours at the same x" and "neighbours at
+    the same y". `relative` takes away the site's mean, and puts "relative " before each name.
+    """
     if not data.problem.validation.history:
         raise ValueError("no earlier values are known in this problem; use nearby")
     points = _points(data)

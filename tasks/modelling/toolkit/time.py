@@ -85,9 +85,11 @@ def _history(data: Data, values: Floats, lags: int) -> pd.DataFrame:
 def history(
     data: Data, column: str | None = None, lags: int = 3, relative: bool = False
 ) -> pd.DataFrame:
-    """A unit's last values of the target, or of `column`, with their recent mean, mean and maximum.
+    """A unit's earlier values of the target, or of `column`.
 
-    `relative` first standardises within each period, which takes out good and bad years.
+    For `y` they are "y lag 1", … "y recent mean", "y past mean", "y past max" and, if it is often
+    zero, "y periods unchanged". `relative` first standardises within each period, which takes out
+    good and bad years, and gives "y relative lag 1" and so on.
     """
     name, parts = column or data.problem.target, []
     for suffix, values in _values(data, column).items():
@@ -128,7 +130,8 @@ def _growth(observed: pd.DataFrame) -> pd.DataFrame:
 def growth(data: Data, columns: Sequence[str]) -> pd.DataFrame:
     """For each column, or the target, the unit's curve before this row.
 
-    That is its smoothed last value, slope, recent slope, relative growth rate and area.
+    For `y` that is "y smoothed last", "y slope", "y recent slope", "y relative growth" and
+    "y area under curve".
     """
     parts = []
     for column in columns:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from made_up import refereed, spec, trial
+from made_up import few_sites, refereed, spec, trial
 
 from phytoflow.store.errors import ServiceError
 from phytoflow.store.studies import Candidate
@@ -27,9 +27,7 @@ def predict(data, train, test):
 
 @pytest.fixture
 def referee(tmp_path):
-    made = refereed(trial(), tmp_path, seconds=20, megabytes=1200)
-    made.folds = made.folds[:2]
-    return made
+    return refereed(few_sites(), tmp_path, seconds=30, megabytes=1200)
 
 
 def run(referee, body):
