@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from pathlib import Path
 
 from phytoflow.store.errors import InputError
@@ -37,7 +38,8 @@ def read_paper(path: Path) -> str:
     # A table of contents has that heading too, but early.
     if found := references.search(text, len(text) // 3):
         text = text[: found.start()]
-    return text.encode(errors="replace").decode()
+    # PDFs set "fi" as one letter.
+    return unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
 
 
 def find_papers(source: Path) -> dict[str, Path]:

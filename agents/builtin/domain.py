@@ -25,7 +25,7 @@ def call(name: str, **options: Any) -> Call:
     return Call(name=name, options=options)
 
 
-SPREAD = r"spatial|aggregat|neighbo|cluster|dispers|spread|distance"
+SPREAD = r"spatial|aggregat|neighbo|dispers|spread|distance"
 PAST = r"previous|earlier|progress|persist|temporal|histor"
 SPECTRAL = r"reflectance|spectr|wavelength|pigment"
 GENETIC = r"genotyp|cultivar|variet|resistan|herita"

@@ -21,7 +21,7 @@ CAUSES = (
 )
 FOLLOWS = (
     r"(?:is|are|was|were) (?:\w+ly )?(?:caused|driven|affected|influenced|determined|explained|"
-    r"induced) by|depends? on|due to|(?:in|de)creas\w+ with|(?:associated|correlated) with"
+    r"induced) by|depends? on|due to|(?:in|de)creas\w+ (?:with|as)|(?:associated|correlated) with"
 )
 CLAIM = re.compile(rf"(.+?)\b(?:({FOLLOWS})|{CAUSES})\b(.+)")
 PHRASE_WORDS = 9
@@ -44,7 +44,11 @@ def _links(sentences: list[str]) -> Iterator[Link]:
             continue
         before = " ".join(re.split(r"[,;:]|\bthat\b", found[1])[-1].split()[-PHRASE_WORDS:])
         after = " ".join(re.split(r"[,;:(]|\.$", found[3])[0].split()[:PHRASE_WORDS])
-        if terms(before) and terms(after):
+        # "The effects induced by stress" and "water-limited" have the verb, but make no claim.
+        adjectival = re.match(r"(by|to|in|as|from)\b", after) or re.search(
+            r"(-|\b(were|was|is|are|the|a))$", before
+        )
+        if terms(before) and terms(after) and not adjectival:
             yield Link(cause=after, effect=before) if found[2] else Link(cause=before, effect=after)
 
 

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from phytoflow.agents.builtin.domain import Idea, ideas
+from phytoflow.agents.builtin.domain import SPREAD, Idea, ideas
 from phytoflow.agents.builtin.librarian import terms
 from phytoflow.agents.builtin.moves import MATTERS
 from phytoflow.agents.memory import ScientistView
 from phytoflow.store.errors import some
-from phytoflow.store.studies import Critique, Link
+from phytoflow.store.studies import Critique
 from phytoflow.tasks.evaluation.metrics import direction
+from phytoflow.tasks.framing.question import clauses, says
+from phytoflow.tasks.framing.words import DISEASE
 
 MIN_SHARED_TERMS = 3
 MAX_CITED = 2
@@ -49,23 +51,31 @@ def _observations(view: ScientistView) -> Iterator[str]:
         )
 
 
-def _support(view: ScientistView, relevant: list[Idea]) -> dict[str, Link]:
-    """A paper must share the question's subject, and say something of a feature in play."""
-    problem = view.brief.problem
-    leading = [term for label in list(view.trial.importances)[:5] for term in terms(label)]
-    topics = "|".join([*(idea.topic for idea in relevant), *map(re.escape, leading)]) or "(?!)"
-    subject = set(terms(" ".join([problem.question, *view.brief.profile.columns])))
+def _support(view: ScientistView, relevant: list[Idea]) -> dict[str, str]:
+    """What each paper says, for those that share the subject and speak of a feature in play."""
+    question = view.brief.problem.question
+    in_play = terms(" ".join([clauses(question)[1], *list(view.trial.importances)[:5]]))
+    topics = (
+        "|".join([*(idea.topic for idea in relevant), *(rf"\b{term}\b" for term in in_play)])
+        or "(?!)"
+    )
+    subject = set(terms(question))
     found = []
     for paper, notes in view.papers.items():
-        own = set(terms(" ".join(notes.variables)))
-        shared = sum(term in subject or bool(re.search(topics, term)) for term in own)
-        links = [
-            (len(set(re.findall(topics, f"{link.cause} {link.effect}".lower()))), link)
-            for link in notes.links
-        ]
-        if shared >= MIN_SHARED_TERMS and own & subject and any(count for count, _ in links):
-            found.append((shared, paper, max(links, key=lambda pair: pair[0])[1]))
-    return {paper: link for _, paper, link in sorted(found, key=lambda each: -each[0])[:MAX_CITED]}
+        own = list(dict.fromkeys(terms(" ".join(notes.variables))))
+        topical = [term for term in own if re.search(topics, term)]
+        shared = len(subject.intersection(own).union(topical))
+        # How one disease spreads says something of another, whatever the crop.
+        spreads = (
+            says(question, DISEASE)
+            and "disease" in own
+            and sum(says(term, SPREAD) for term in topical) > 1
+        )
+        if spreads or (topical and subject.intersection(own) and shared >= MIN_SHARED_TERMS):
+            claims = (f"links “{link.cause}” to “{link.effect}”" for link in notes.links)
+            on_topic = next((claim for claim in claims if says(claim, topics)), None)
+            found.append((-shared, paper, on_topic or f"dwells on the terms {some(topical[:3])}"))
+    return {paper: claim for _, paper, claim in sorted(found)[:MAX_CITED]}
 
 
 def critique(view: ScientistView) -> Critique:
@@ -76,7 +86,7 @@ def critique(view: ScientistView) -> Critique:
     if len(idle) > len(features) / 4:
         suggestions.append(f"Drop what does no work: {some(idle, 3)}.")
     support = _support(view, relevant)
-    cited = (f"{paper} links “{link.cause}” to “{link.effect}”." for paper, link in support.items())
+    cited = (f"{paper} {claim}." for paper, claim in support.items())
     return Critique(
         assessment=" ".join([*_observations(view), *cited])
         or "Its score is undefined on these folds.",

@@ -13,8 +13,8 @@ from phytoflow.tasks.modelling.labels import by_label
 
 MAX_SHUFFLED = 40
 SHUFFLED_ROWS = 300
+SHUFFLED_CELLS = 10**7
 STRETCHES = 6
-MAX_LABELS = 300
 
 
 class CandidateError(Exception):
@@ -98,11 +98,10 @@ def execute(
     filled = train.notna().any()
     train, test = train.loc[:, filled], test.loc[:, filled]
     labels = by_label(train.columns, data.problem)
-    groups, sample = _to_shuffle(labels) if explain else {}, test.head(SHUFFLED_ROWS)
+    groups = _to_shuffle(labels) if explain else {}
+    sample = test.head(min(SHUFFLED_ROWS, 10 + SHUFFLED_CELLS // (1 + len(groups) * test.shape[1])))
     order = np.random.default_rng(0).permutation(len(sample))
     stacked = pd.concat([test, *(_shuffled(sample, own, order) for own in groups.values())])
     predicted = checked(predict(data, train, stacked), len(stacked), data.problem)
     copies = np.split(predicted[len(test) :], len(groups)) if groups else []
-    return Execution(
-        predicted[: len(test)], list(labels)[:MAX_LABELS], dict(zip(groups, copies, strict=True))
-    )
+    return Execution(predicted[: len(test)], list(labels), dict(zip(groups, copies, strict=True)))

@@ -18,7 +18,6 @@ from phytoflow.tasks.evaluation.execution import CandidateError, Execution
 from phytoflow.tasks.evaluation.folds import Fold, is_ahead, seal, validation_folds
 from phytoflow.tasks.evaluation.runner import Runner
 from phytoflow.tasks.modelling.data import Data
-from phytoflow.tasks.modelling.labels import by_label
 from phytoflow.tasks.modelling.outcomes import truth_of
 
 SEARCH_ROWS = 40_000
@@ -145,17 +144,14 @@ class Referee:
                 done.append(self.runner.run(candidate, data, explain and not done, made))
         except CandidateError as error:
             return Trial(error=str(error), log=error.log, seconds=time.monotonic() - started)
-        features = done[0].features
+        features, shares = done[0].features, importances(self._truths[0], done[0])
         if candidate.members and (use := candidate.members[0].use) is not None:
-            features = [label for label in by_label(features, self.problem) if label in use]
+            features = [label for label in features if label in use]
+            shares = {label: share for label, share in shares.items() if share}
         return self._judged(
             np.concatenate([each.predictions for each in done]),
             features=features,
-            importances={
-                label: value
-                for label, value in importances(self._truths[0], done[0]).items()
-                if label.partition(": ")[0] in features or value
-            },
+            importances=shares,
             log=done[0].log,
             seconds=time.monotonic() - started,
         )

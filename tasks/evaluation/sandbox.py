@@ -10,15 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated, Any
 
+import numpy as np
 import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from phytoflow.tasks.evaluation import harness
 from phytoflow.tasks.evaluation.bubblewrap import INPUT, confined
 from phytoflow.tasks.evaluation.execution import (
-    MAX_LABELS,
     MAX_SHUFFLED,
-    SHUFFLED_ROWS,
     CandidateError,
     Execution,
     checked,
@@ -26,6 +25,7 @@ from phytoflow.tasks.evaluation.execution import (
 from phytoflow.tasks.modelling.auto_sklearn import VARIABLE
 from phytoflow.tasks.modelling.data import Data
 
+MAX_FEATURES = 100_000
 MAX_PROCESSES = 32
 MAX_THREADS = 512
 MAX_LOG_BYTES = 2**20
@@ -46,7 +46,7 @@ class Limits:
 class _Answer(BaseModel):
     error: str | None = None
     predictions: Values = []
-    features: list[Label] = Field([], max_length=MAX_LABELS)
+    features: list[Label] = Field([], max_length=MAX_FEATURES)
     shuffled: dict[Label, Values] = Field({}, max_length=MAX_SHUFFLED)
 
 
@@ -145,9 +145,9 @@ def run_script(
         answer = _Answer.model_validate_json(content)
         if answer.error:
             raise CandidateError(answer.error[-KEPT_CHARACTERS:].strip())
-        sample = min(SHUFFLED_ROWS, len(data.test))
         shuffled = {
-            label: checked(each, sample, data.problem) for label, each in answer.shuffled.items()
+            label: checked(each, int(np.clip(len(each), 1, len(data.test))), data.problem)
+            for label, each in answer.shuffled.items()
         }
         return Execution(
             checked(answer.predictions, len(data.test), data.problem),

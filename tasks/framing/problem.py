@@ -15,7 +15,7 @@ from phytoflow.tasks.framing.question import ALARM, MISS, says, stated_miss_cost
 from phytoflow.tasks.framing.roles import find_roles
 from phytoflow.tasks.framing.series import find_series
 from phytoflow.tasks.framing.target import read_outcome
-from phytoflow.tasks.framing.typed_table import read_data
+from phytoflow.tasks.framing.typed_table import MARGINS, read_data
 from phytoflow.tasks.framing.validation import choose_validation
 from phytoflow.tasks.framing.wide import UNIT, lengthen, periods_before
 from phytoflow.tasks.framing.withholding import Guard
@@ -62,6 +62,8 @@ def frame(table: pd.DataFrame, request: DiscoverRequest) -> Problem:
 
     miss_cost = request.miss_cost or stated_miss_cost(question)
     notes = [*verdicts.notes, *_cost_notes(miss_cost, outcome, question)]
+    if margins := table.attrs.get(MARGINS):
+        notes.append(f"Left out as units, totals or notes: line {some(margins)}.")
     if validation.cutoff is not None:
         last = period_label(long, roles.period, validation.cutoff)
         notes.append(f"Outcomes from after {last} are not used as predictors.")

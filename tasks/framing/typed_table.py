@@ -1,5 +1,6 @@
 """Read a data table, and make each column numbers, dates or categories."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from phytoflow.store.arrays import Column
 from phytoflow.store.errors import InputError
 from phytoflow.store.requests import DateOrder
+from phytoflow.tasks.framing.margins import margin_lines
 from phytoflow.tasks.framing.words import LABEL, is_called
 from phytoflow.tasks.readiness.dates import is_date, parse_dates
 from phytoflow.tasks.readiness.tables import read_table
@@ -19,13 +21,18 @@ from phytoflow.tasks.readiness.tables import read_table
 NO_NUMBER = r"(?i)[-–—?*]+|na|n\.?[ad]\.?|none|null|missing|#\w+(/0)?[!?]"
 SENTINELS = (-99, -999, -9999)
 MOSTLY = 0.9
+MARGINS = "margins"
+"""The key in a frame's `attrs` for the lines that were not data."""
 
 
 def read_cells(path: Path, names: Collection[str]) -> pd.DataFrame:
     if path.suffix.lower() not in (".parquet", ".pq"):
         # A number may name a column, but is likelier to be a value.
         known = {name.strip().casefold() for name in names if not name.strip().isdigit()}
-        return read_table(path, lambda cell: cell.casefold() in known)
+        cells = read_table(path, lambda cell: cell.casefold() in known)
+        cells = cells.drop(index=(margins := margin_lines(cells)))
+        cells.attrs[MARGINS] = margins
+        return cells
     try:
         table = pd.read_parquet(path)
     except (OSError, pa.ArrowException) as error:
@@ -36,6 +43,11 @@ def read_cells(path: Path, names: Collection[str]) -> pd.DataFrame:
 
 
 def _dates(column: Column, order: DateOrder | None, path: str | Path) -> Column | None:
+    first = str(next(iter(column.dropna()), ""))
+    # A number such as 45123 or 20240201 is a date only under a name that says so.
+    is_number = re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", first) and first.count(".") < 2
+    if not re.search(r"\d", first) or (is_number and not is_called(str(column.name), {"date"})):
+        return None
     if not all(map(is_date, column.dropna().drop_duplicates().head(20))):
         return None
     with suppress(ValueError):
@@ -78,14 +90,8 @@ def _typed(column: Column, order: DateOrder | None, path: str | Path) -> Column:
         numbers: Column | None = column.astype(float)
     else:
         column = column.astype("str")
-        first = str(column.iloc[0])
-        dated = not first.replace(".", "", 1).lstrip("-").isdigit() or (
-            len(first) == 8 and is_called(str(column.name), {"date"})
-        )
-        if dated and column.notna().any() and not column.dropna().iloc[0].isalpha():
-            looks_numeric = column.dropna().head(20).str.fullmatch(r"-?\d{1,7}(\.\d+)?").all()
-            if not looks_numeric and (dates := _dates(column, order, path)) is not None:
-                return dates
+        if (dates := _dates(column, order, path)) is not None:
+            return dates
         is_code = is_called(str(column.name), LABEL) and column.str.match(r"0\d").any()
         numbers = None if is_code else _numbers(column, path)
     if numbers is None:
@@ -108,7 +114,9 @@ def read_data(
         else _typed(column, order, path)
         for name, column in table.items()
     }
-    return pd.DataFrame(typed).reset_index(drop=True)
+    data = pd.DataFrame(typed).reset_index(drop=True)
+    data.attrs = table.attrs
+    return data
 
 
 def like(new: pd.DataFrame, known: pd.DataFrame, source: str | Path) -> pd.DataFrame:

@@ -17,7 +17,9 @@ from phytoflow.tasks.framing.wide import PERIOD, UNIT
 from phytoflow.tasks.framing.words import DISEASE, words
 
 SAMPLE = 5000
-OUTCOME_WORDS = rf"{DISEASE}|severity|incidence|lesion|damage|score|rating|yield|harvest|pcr|elisa"
+OUTCOME_WORDS = (
+    rf"{DISEASE}|sympt|^sev|severity|incidence|lesion|damage|score|rating|yield|harvest|pcr|elisa"
+)
 SAME_PERIOD = "it is an outcome of the target's own period; its earlier values are used"
 
 
@@ -103,7 +105,11 @@ class Guard:
         withheld = {
             name: why for name, why in (late | restated | useless).items() if name not in keep
         }
+        about_disease = says(self.question, DISEASE) and not validation.looks_back
         doubts = {
+            "may be scored along with the target": [
+                name for name in examined if about_disease and says(name, OUTCOME_WORDS)
+            ],
             "follows the target very closely": suspects,
             "is from the target's period, and is used as the rows to predict have it": trusted,
         }

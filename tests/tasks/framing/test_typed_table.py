@@ -27,6 +27,8 @@ def read(tmp_path, text):
         CLEAN.replace("wet", "Wet", 1),
         TABLE.to_csv(index=False, sep="\t"),
         TABLE.to_csv(),
+        CLEAN + "Total,12,,900\nMeasured on 3 May.\n",
+        CLEAN.replace("mass\n", "mass\ncm,-,,g\n"),
         *(TABLE.to_csv(index=False, na_rep=mark) for mark in ("NA", ".", "-", "#DIV/0!", "-999")),
     ],
     ids=lambda text: repr(text[:24]),
