@@ -17,6 +17,7 @@ from phytoflow.tasks.evaluation.final_stage import (
 from phytoflow.tasks.evaluation.registry import Solution
 from phytoflow.tasks.evaluation.stage import Opening
 from phytoflow.tasks.framing.stage import Framed
+from phytoflow.tasks.reports.cautions import cautions
 from phytoflow.tasks.reports.findings import as_attempt, checker, columns_allowed
 from phytoflow.tasks.reports.study_stage import DiscoverResult, write_study
 from phytoflow.tasks.reports.verdict import verdict
@@ -102,6 +103,7 @@ def conclude_study(study: Study, framed: Framed, opening: Opening, ending: str) 
         verdict=[
             *([] if choice.iteration else [choice.plan]),
             *verdict(problem, assessment),
+            *cautions(study.referee, assessment),
             *study.remarks,
         ],
         signal=assessment.signal,

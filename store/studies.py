@@ -65,7 +65,7 @@ class Proposal(Record):
     reasons: Text = Field(description="Why this is the best next step, or why to stop.")
     stop: bool = Field(description="True to end the search; nothing more is then tried.")
     formulation: Formulation
-    plan: str = Field(description="The features and the model, exactly enough to code from.")
+    plan: str = Field(description="What to build, exactly enough to code from.")
     members: SkipJsonSchema[list[Member]] = []
     blend_of: SkipJsonSchema[list[int]] = []
 

@@ -8,6 +8,9 @@ import pandas as pd
 from phytoflow.store.arrays import Column, Floats, Integers
 
 EPOCH = pd.Timestamp("1970-01-01")
+MONTHS = {
+    name: at for at, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)
+}
 FINER = 1000
 """A year and a month make one number, as 2024003."""
 
@@ -29,11 +32,17 @@ def is_yearly(column: Column) -> bool:
 
 
 def as_time(column: Column) -> Floats:
-    """Dates count in days, and labels such as `week 3` by their number."""
+    """Dates count in days, and labels such as `week 3` or `March` by their number."""
     if is_dated(column):
         return ((column - EPOCH) / pd.Timedelta(days=1)).to_numpy(float)
     if is_category(column):
-        return column.astype("str").str.extract(r"(\d+)")[0].to_numpy(float, na_value=np.nan)
+        labels = pd.Series(column.cat.categories).astype("str")
+        numbers = (
+            labels.str.extract(r"(\d+)")[0]
+            .astype(float)
+            .fillna(labels.str[:3].str.lower().map(MONTHS))
+        )
+        return np.append(numbers.to_numpy(float), np.nan)[column.cat.codes]
     return column.to_numpy(float)
 
 

@@ -41,6 +41,9 @@ def find_focus(
     )
     focus, empty = _named(mentions, known, name, question), (~labelled).sum()
     later = ahead(table, roles.period, labelled)
+    if focus is not None and not (labelled | later)[periods == focus].any():
+        # A gap in the past is no forecast.
+        return None, None
     measured_once = bool(roles.unit) and len(np.unique(periods[labelled])) == 1
     if measured_once and not (later.any() and says(question, FORECAST)):
         focus = float(periods[labelled][0])

@@ -36,7 +36,7 @@ def identifiers(table: pd.DataFrame, roles: Roles) -> Iterator[tuple[str, str]]:
             if (
                 is_category(column)
                 or counts_rows
-                or (is_whole(column) and is_called(name, LABEL | {"sample", "row"}))
+                or (is_whole(column) and is_called(name, LABEL | {"row"}))
             ):
                 yield name, "it is an identifier: nearly every row has its own value"
             elif _numbers_the_rows(column):

@@ -14,11 +14,13 @@ from phytoflow.tasks.framing.options import resolve
 from phytoflow.tasks.framing.question import ALARM, MISS, says, stated_miss_cost, stated_tests
 from phytoflow.tasks.framing.roles import find_roles
 from phytoflow.tasks.framing.series import find_series
+from phytoflow.tasks.framing.summaries import dates_of_target
 from phytoflow.tasks.framing.target import read_outcome
 from phytoflow.tasks.framing.typed_table import MARGINS, read_data
 from phytoflow.tasks.framing.validation import choose_validation
-from phytoflow.tasks.framing.wide import UNIT, lengthen, periods_before
+from phytoflow.tasks.framing.wide import UNIT, by_period, lengthen, periods_before
 from phytoflow.tasks.framing.withholding import Guard
+from phytoflow.tasks.modelling.outcomes import as_values
 
 
 def _cost_notes(miss_cost: float | None, outcome: Outcome, question: str) -> Iterator[str]:
@@ -28,12 +30,20 @@ def _cost_notes(miss_cost: float | None, outcome: Outcome, question: str) -> Ite
         yield "The question weighs misses and false alarms, but gives no ratio. Pass --miss-cost."
 
 
+def _course(table: pd.DataFrame, column: str, outcome: Outcome) -> pd.DataFrame:
+    dated = by_period(list(table.columns), column)
+    own = {at: name for name, (variable, at) in dated.items() if variable == dated[column][0]}
+    return pd.DataFrame({at: as_values(table[own[at]], outcome) for at in sorted(own)})
+
+
 def frame(table: pd.DataFrame, request: DiscoverRequest) -> Problem:
     question, options = request.question, resolve(request, table)
     column = options.column
     wide, later = periods_before(table.drop(columns=options.withhold), column)
     withheld = dict.fromkeys(options.withhold, "--withhold says so")
     withheld |= {name: f"it is from after {column}" for name in later if name not in options.keep}
+    restating = set(dates_of_target(table, table[column])) - {*options.keep, *options.named}
+    withheld |= dict.fromkeys(sorted(restating), "it restates the target, as a date")
     target, focus = wide.get(column, (column, None))
     long = lengthen(table.drop(columns=list(withheld.keys() - options.named)), wide, column)
     long = long.reset_index(drop=True)
@@ -48,9 +58,9 @@ def frame(table: pd.DataFrame, request: DiscoverRequest) -> Problem:
 
     keep = {wide[name][0] if name in wide else name for name in options.keep}
     own_rows = table[plain.columns.intersection(table.columns)]
-    verdicts = Guard(plain, long[target], outcome, roles, validation, question).judge(
-        own_rows, keep
-    )
+    course = _course(table, column, outcome) if wide else None
+    guard = Guard(plain, long[target], outcome, roles, validation, question, course)
+    verdicts = guard.judge(own_rows, keep)
     at_focus = {variable: name for name, (variable, period) in wide.items() if period == focus}
     reasons = {at_focus.get(name, name): why for name, why in verdicts.withheld.items()}
     withheld = {name: why for name, why in reasons.items() if name in table} | withheld

@@ -10,7 +10,7 @@ from dateutil import parser
 
 from phytoflow.store.arrays import Floats
 from phytoflow.tasks.framing import words as vocabulary
-from phytoflow.tasks.framing.columns import EPOCH
+from phytoflow.tasks.framing.columns import EPOCH, MONTHS
 from phytoflow.tasks.framing.words import words
 
 FORECAST = r"\b(will|forecast\w*|next|future|coming|upcoming|ahead|following)\b"
@@ -18,7 +18,7 @@ SPATIAL = r"\b(unsampled|unsurveyed|unvisited|spatial\w*|map|parts? of|where|int
 LAST = r"\b(last|final|harvest|end of)\b(?! (year|season|week|month)'?s)"
 PREDICTORS = r"\b(?:from|using|based on|given|by means of)\b"
 UNTIL = r"(?:up to|until|till|through|before|from|using|first)(?: \w+){0,3}\W*$"
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 DATE = (
     rf"\d{{4}}-\d\d-\d\d|\b\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH}(?: \d{{4}})?"
     rf"|\b{MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?"
@@ -36,6 +36,9 @@ def says(question: str, pattern: str) -> bool:
 
 def clauses(question: str) -> tuple[str, str]:
     """What is to be predicted, and what from."""
+    turned = r"\b(?:does|do|can|could) (?!we\b|you\b|i\b)(.+?) (?:predict|explain|determine)\b(.+)"
+    if found := re.search(turned, question, re.IGNORECASE):
+        return found[2], found[1]
     wanted, *given = re.split(PREDICTORS, question, maxsplit=1, flags=re.IGNORECASE)
     asks = r"\b(?:which|whether|what|how|predict\w*|estimate|forecast)\b"
     # "Predict from spectra which trees are ill" names its target last.

@@ -8,13 +8,14 @@ import pandas as pd
 
 from phytoflow.store.arrays import Column, Floats, Integers
 from phytoflow.tasks.framing.columns import is_category
-from phytoflow.tasks.framing.words import words
+from phytoflow.tasks.framing.words import LABEL, is_called, words
 
 SAME = 0.999
 SAME_IF_NAMED_ALIKE = 0.98
 FORMULA = 0.9975
 SUSPICIOUS = 0.97
 EARLIER = frozenset("last previous prev prior lag initial start early parent baseline past".split())
+DESIGN = frozenset("treatment trt water watering irrigation scenario regime dose condition".split())
 MIN_ROWS = 20
 MIN_CLASS = 5
 FEW_LEVELS = 12
@@ -83,7 +84,8 @@ def _alone(column: Column, target: Column, by_class: bool, named_alike: bool) ->
     if is_category(target):
         return None
     values = target.to_numpy()
-    if not by_class and few and _is_binned(values[filled], levels[filled]):
+    is_design = is_called(str(column.name), LABEL) or DESIGN & set(words(str(column.name)))
+    if not by_class and few and not is_design and _is_binned(values[filled], levels[filled]):
         return "it is the target, cut into classes"
     if column.dtype.kind == "f":
         own, other = column.to_numpy()[filled], values[filled]

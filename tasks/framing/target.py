@@ -1,6 +1,7 @@
 """Which column the question is about, and what kind of outcome it holds."""
 
 import re
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -16,7 +17,8 @@ from phytoflow.tasks.framing.words import DISEASE, LABEL, TIME, is_called, words
 SETTING = frozenset("which new unseen untested each every per across in at for on by".split())
 """After these words a noun says where or for whom, not what."""
 FILLER = frozenset("the a an of and to is be will i t n s in at for on by per".split())
-NEGATIVE = r"(?i)no?|f(alse)?|neg\w*|-|healthy|absent|none|control|alive|(non|not|un|a)\W?\w+ed"
+NO = r"(?i:no?|f(alse)?|neg\w*|-|absent|none)"
+NEGATIVE = NO + r"|(?i:healthy|control|alive|(non|not|un)\W?\w+|asymptomatic)"
 CLASS_METRICS = ("auc", "accuracy", "f1")
 MIN_LABELLED = 20
 MAX_GRADES = 12
@@ -24,25 +26,57 @@ MAX_CLASSES = 100
 SOME_EMPTY = 0.05
 
 
-def _mention(name: str, asked: tuple[str, ...]) -> tuple[float, int]:
-    """How much of the name is in the question, and in how many words."""
-    own = [word for word in words(name) if word not in FILLER]
-    found = [word for word in own if word in asked and (not word.isdigit() or period_in(name))]
-    if is_called(name, LABEL | TIME):
-        settings = {
-            word for at, word in enumerate(asked) if SETTING & set(asked[max(at - 3, 0) : at])
-        }
-        found = [
-            word
-            for word in found
-            if (word not in settings and asked[-1:] != (word,)) or len(asked) < 4
-        ]
-    telling = [word for word in found if len(word) > 1 or len(own) == 1]
-    return (
-        (len(telling) / len([w for w in own if len(w) > 1] or own), len(telling))
-        if telling
-        else (0, 0)
+class _Mention(NamedTuple):
+    """How surely a question means a column. Mentions sort by their fields, in this order."""
+
+    is_subject: bool
+    """It is what is asked for, and not where or for whom."""
+    is_whole: bool
+    has_gaps: bool
+    words: int
+
+
+def _mention(name: str, asked: tuple[str, ...], has_gaps: bool) -> _Mention | None:
+    own = [
+        word for word in words(name) if word not in FILLER and (word.isalpha() or period_in(name))
+    ]
+    own = [word for word in own if len(word) > 1] or own
+    places = [at for at, word in enumerate(asked) if word in own]
+    if not places:
+        return None
+
+    def is_subject(at: int) -> bool:
+        if asked[at].isdigit():
+            return False
+        if is_called(name, LABEL | TIME):
+            # In "leaf nitrogen" and "which plots", the label is not what is asked for.
+            return asked[at + 1 : at + 2] in ((), ("of",)) and not SETTING & set(
+                asked[max(at - 3, 0) : at]
+            )
+        return "at" not in asked[max(at - 3, 0) : at]
+
+    found = {asked[at] for at in places}
+    return _Mention(
+        any(map(is_subject, places)) or bool(period_in(name)),
+        found == set(own),
+        has_gaps,
+        len(found),
     )
+
+
+def _latest(names: list[str], question: str) -> str | None:
+    """Of one variable's columns for several periods, the last; unless a later year is asked for."""
+    periods = {name: found for name in names if (found := period_in(name, short_years=True))}
+    if len(periods) < len(names) or len({each[0] for each in periods.values()}) != 1:
+        return None
+    name = max(periods, key=periods.__getitem__)
+    years = {int(year) % 100 for year in re.findall(r"\b(?:19|20)\d\d\b", clauses(question)[0])}
+    if years and (named := [each for each in names if periods[each][1] % 100 in years]):
+        return named[-1]
+    if years and 1900 < periods[name][1] < 2100:
+        cause = f"the table has no column for that year; its last is {name}"
+        raise InputError("the question", cause, "Add an empty column for the year to forecast")
+    return name
 
 
 def find_target(table: pd.DataFrame, question: str) -> str:
@@ -50,40 +84,54 @@ def find_target(table: pd.DataFrame, question: str) -> str:
     names = [
         name for name in table.columns if not is_dated(table[name]) and table[name].nunique() != 1
     ]
-    quoted = [name for name in names if re.search(rf"[\"'`“]{re.escape(name)}[\"'`”]", wanted)]
-    scores = {name: _mention(name, words(wanted)) for name in names}
-    best = max(scores.values(), default=(0, 0))
-    named = quoted or [name for name in names if best[1] and scores[name] >= best]
-    if best[0] < 1 and not quoted:
-        named = [name for name in names if best[1] and scores[name][1] == best[1]]
-    empty = table[names].isna().mean()
-    with_gaps = [name for name in names if empty[name] >= SOME_EMPTY]
-    periods = {name: found for name in named if (found := period_in(name))}
-    if named and len(periods) == len(named) and len({each[0] for each in periods.values()}) == 1:
-        return max(periods, key=periods.__getitem__)
+    with_gaps = list(table[names].columns[table[names].isna().mean() >= SOME_EMPTY])
+    exact = [
+        name
+        for name in names
+        if re.search(rf"[\"'`“]{re.escape(name)}[\"'`”]", wanted)
+        or (
+            re.search(r"_|[a-z]\d", name)
+            and not is_called(name, LABEL | TIME)
+            and name in re.findall(r"\w+", wanted)
+        )
+    ]
+    gaps, asked = set(with_gaps), words(wanted)
+    mentions = {
+        name: found
+        for name in names
+        if (found := _mention(name, asked, name in gaps)) and found.is_subject
+    }
+    best = max(mentions.values(), default=None)
+    named = exact or [name for name in mentions if mentions[name] == best]
+    if named and (latest := _latest(named, question)):
+        return latest
     # Half a name is too little to go by when another column is waiting to be filled.
-    sure = named if quoted or best[0] == 1 or not with_gaps else []
-    for candidates in (sure, [name for name in named if name in with_gaps]):
-        if len(candidates) == 1:
-            return candidates[0]
+    if len(named) == 1 and (exact or not with_gaps or (best and (best.is_whole or best.has_gaps))):
+        return named[0]
     if not named and len(with_gaps) == 1:
         return with_gaps[0]
-    likely = list(dict.fromkeys(named + with_gaps)) if named else with_gaps + names[::-1]
-    cause = (
-        f"the question does not single out a column; it could be {some(dict.fromkeys(likely), 12)}"
-    )
+    likely = dict.fromkeys(sorted(named, reverse=True) + with_gaps + ([] if named else names[::-1]))
+    cause = f"the question does not single out a column; it could be {some(likely, 12)}"
     raise InputError("the target", cause, "Name it with --target")
 
 
 def _negative_first(values: Column, question: str) -> list[str]:
-    """The case is the class that does not say no, or that the question names, or the rarer."""
-    counts = values.value_counts()
+    """The case is the class that the question asks for, or that does not say no, or the rarer."""
+    counts, asked = (
+        values.value_counts(),
+        words(re.sub(r"(?i)surviv\w+", r"\g<0> alive", clauses(question)[0])),
+    )
+    labels = list(map(str, counts.index[counts > 0]))
+    is_yes_no = any(re.fullmatch(NO, label) for label in labels)
 
     def case_like(label: str) -> tuple[bool, bool, bool, int]:
-        named = set(words(label)) <= set(words(question))
-        return not re.fullmatch(NEGATIVE, label), says(label, DISEASE), named, -counts[label]
+        initial = len(label) == 1 and any(
+            word[0] == label.lower() and len(word) > 7 for word in asked
+        )
+        named = not is_yes_no and (initial or (len(label) > 1 and set(words(label)) <= set(asked)))
+        return named, not re.fullmatch(NEGATIVE, label), says(label, DISEASE), -counts[label]
 
-    return sorted(map(str, counts.index[counts > 0]), key=case_like)
+    return sorted(labels, key=case_like)
 
 
 def read_outcome(column: Column, name: str, metric: Metric | None, question: str) -> Outcome:

@@ -167,6 +167,15 @@ def _is_fixed(table: pd.DataFrame, target: Column, unit: list[str]) -> bool:
     )
 
 
+def _by_replicates(table: pd.DataFrame, target: Column) -> _Choice | None:
+    """Several scans of one leaf share its one laboratory value."""
+    counters = [name for name in table.columns[:MAX_LABELS] if is_whole(table[name])]
+    for name in dict.fromkeys(label_columns(table) + counters):
+        if table[name].nunique() >= max(10, target.nunique()) and _is_fixed(table, target, [name]):
+            return _Choice("group", f"the rows of one {name} share one outcome", (name,))
+    return None
+
+
 def choose_validation(
     table: pd.DataFrame,
     target: Column,
@@ -183,6 +192,8 @@ def choose_validation(
     choice = _choose(table, roles, labelled, question, options, focus)
     if fixed and not options.split and choice.split in ("time", "random"):
         choice = _Choice("group", "each unit has one outcome, on all its rows", tuple(roles.unit))
+    elif choice.split == "random" and not options.split and labelled.mean() > 0.95:
+        choice = _by_replicates(table, target) or choice
     known, horizon = np.unique(periods[labelled]), 1
     if choice.split == "time" and focus is None:
         horizon = max(1, len(known) // 8)

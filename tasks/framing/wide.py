@@ -21,12 +21,14 @@ PATTERNS = (
     rf"(?i)(?<![a-z])(?:{_NOUNS})[_. -]?(?P<count>\d+)(?!\d)",
     r"(?i)(?<!\d)(?P<count>\d+)[_. -]?(?:dap|das|dat|dpi|days?|weeks?)(?![a-z])",
 )
+SHORT_YEAR = r"(?<=[^\d])\d\d$"
+"""Believed only of the target, since most names that end so are merely numbered."""
 
 
 @cache
-def period_in(name: str) -> tuple[str, float, int] | None:
+def period_in(name: str, short_years: bool = False) -> tuple[str, float, int] | None:
     """`yield_2021` is the variable `yield_{t}` in 2021. The last part tells years from weeks."""
-    for kind, pattern in enumerate(PATTERNS):
+    for kind, pattern in enumerate([*PATTERNS, SHORT_YEAR] if short_years else PATTERNS):
         if found := re.search(pattern, name):
             start, end = found.span("count" if "count" in found.groupdict() else 0)
             date = date_in_name(name) if pattern == DATE_IN_NAME else None
@@ -36,11 +38,15 @@ def period_in(name: str) -> tuple[str, float, int] | None:
     return None
 
 
-def _by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
+def by_period(names: list[str], target: str) -> dict[str, tuple[str, float]]:
     """The columns that are dated as the target is. Empty if the target is not dated."""
-    if not (own := period_in(target)):
+    if not (own := period_in(target, short_years=True)):
         return {}
-    dated = {name: found for name in names if (found := period_in(name)) and found[2] == own[2]}
+    dated = {
+        name: found
+        for name in names
+        if (found := period_in(name, short_years=True)) and found[2] == own[2]
+    }
     # Wavelengths and markers pass through the 1900s too.
     numbered = {re.sub(r"\d+", PERIOD, name) for name in names if name not in dated}
     return {
@@ -54,7 +60,7 @@ def periods_before(
     table: pd.DataFrame, target: str
 ) -> tuple[dict[str, tuple[str, float]], list[str]]:
     """The dated columns up to the target's period, if it has a past; and those from after it."""
-    dated = _by_period(list(table.columns), target)
+    dated = by_period(list(table.columns), target)
     variable, period = dated.get(target, ("", 0))
     earlier = [
         name
@@ -65,7 +71,8 @@ def periods_before(
         cause = "it is empty, and there are not two earlier periods of it to learn from"
         raise InputError(f"column {target}", cause, "Fill in some rows, or choose another --target")
     past = {name: at for name, at in dated.items() if at[1] <= period}
-    return past if earlier else {}, [name for name in dated if name not in past]
+    sure = earlier or period_in(target) or sum(at[0] == variable for at in dated.values()) > 1
+    return past if earlier else {}, [name for name in dated if name not in past and sure]
 
 
 def lengthen(

@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from phytoflow.store.arrays import Column, Flags
+from phytoflow.store.arrays import Column, Flags, Integers
 from phytoflow.store.errors import some
 from phytoflow.store.problems import Outcome, Roles, Validation
 from phytoflow.tasks.framing import leaks
-from phytoflow.tasks.framing.columns import periods_of
+from phytoflow.tasks.framing.columns import codes_of, periods_of
 from phytoflow.tasks.framing.question import clauses, says
 from phytoflow.tasks.framing.restatements import find_restatements
+from phytoflow.tasks.framing.roles import label_columns
+from phytoflow.tasks.framing.summaries import over_time, within_groups
 from phytoflow.tasks.framing.wide import PERIOD, UNIT
 from phytoflow.tasks.framing.words import DISEASE, words
+from phytoflow.tasks.modelling.outcomes import as_values
 
 SAMPLE = 5000
+MAX_PERIODS = 200
 OUTCOME_WORDS = (
     rf"{DISEASE}|sympt|^sev|severity|incidence|lesion|damage|score|rating|yield|harvest|pcr|elisa"
 )
@@ -39,6 +43,8 @@ class Guard:
     roles: Roles
     validation: Validation
     question: str
+    course: pd.DataFrame | None
+    """A wide table's target, with a row for each unit and a column for each period."""
 
     @property
     def _scope(self) -> Flags:
@@ -67,6 +73,33 @@ class Guard:
             and not self._is_asked_for(name)
         ]
         return outcomes, [name for name in measured if name not in outcomes]
+
+    def _computed(self, examined: list[str], rows: Integers) -> dict[str, str]:
+        table, roles = self.table, self.roles
+        cased = self.target.dtype.kind != "f" and len(self.outcome.classes) == 2
+        if self.target.dtype.kind != "f" and not cased:
+            return {}
+        target, numbers = (
+            pd.Series(as_values(self.target, self.outcome)),
+            table[examined].select_dtypes(float),
+        )
+        labels = table[list(dict.fromkeys([*roles.period, *label_columns(table)]))]
+        found = dict(within_groups(numbers.iloc[rows], labels.iloc[rows], target.iloc[rows]))
+        if roles.unit:
+            units = table[UNIT].to_numpy() if UNIT in table else codes_of(table, roles.unit)
+            by_unit, clock = (
+                numbers.groupby(units),
+                periods_of(table, [roles.time] if roles.time else roles.period),
+            )
+            fixed = by_unit.first().loc[:, by_unit.nunique().max() == 1]
+            if not fixed.empty and len(np.unique(clock)) <= MAX_PERIODS:
+                course = (
+                    target.groupby([units, clock]).mean().unstack()
+                    if self.course is None
+                    else self.course
+                )
+                found |= over_time(fixed, course.reindex(fixed.index))
+        return found
 
     def judge(self, own_rows: pd.DataFrame, keep: set[str]) -> Verdicts:
         """`own_rows` are the same columns as the user has them, in the file's order."""
@@ -102,6 +135,7 @@ class Guard:
         restated, suspects = find_restatements(
             table.iloc[rows][examined], self.target.iloc[rows], by_class
         )
+        useless |= self._computed([name for name in examined if name not in restated], rows)
         withheld = {
             name: why for name, why in (late | restated | useless).items() if name not in keep
         }

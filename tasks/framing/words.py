@@ -13,7 +13,7 @@ GENOTYPE = frozenset(
 SITE = frozenset(
     "site location loc field farm orchard vineyard environment env trial experiment region".split()
 )
-PLANT = frozenset("plant tree vine pot individual specimen".split())
+PLANT = frozenset("plant tree vine pot individual specimen leaf sample".split())
 SEASON = frozenset(["year", "yr", "season"])
 TIME = SEASON | frozenset(
     "date time timestamp month week wk day doy dap das dat dpi visit assessment round t".split()

@@ -51,15 +51,7 @@ def _holdout(referee: Referee) -> str:
         "spatial": "whole patches",
     }
     share = f"{len(referee.holdout.test) / dataset.learned.sum():.0%} of the labelled rows"
-    if validation.split == "time":
-        return (
-            f"{share}. There are too few periods to hold one out, so the score leaves out how "
-            "periods differ"
-        )
-    return (
-        f"{share}, "
-        f"{f'in {kind[validation.split]}' if validation.split in kind else 'drawn at random'}"
-    )
+    return f"{share}, in {kind[validation.split]}" if validation.split in kind else share
 
 
 def _page(

@@ -152,8 +152,10 @@ def curves(data: Data, series: str) -> pd.DataFrame:
 
 
 def calendar(data: Data) -> pd.DataFrame:
-    """Where a row lies in its site's season: the visit's number, the time since the first visit,
-    the share of the season that has passed and, for dates, the day of the year."""
+    """Where a row lies in its site's season: "visit" (its number) and "time since first visit".
+
+    Dates add "day of year", and a table of several seasons adds "share of season".
+    """
     roles, keys = data.problem.roles, data.keys
     dated = is_dated(data.table[roles.time or roles.period[0]])
     visits = (

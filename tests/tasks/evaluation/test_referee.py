@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
-from made_up import epidemic, refereed, spec, trial
+from made_up import emptied, epidemic, refereed, spec, trial
 from sklearn import metrics as reference
 
 from phytoflow.tasks.evaluation import metrics
 from phytoflow.tasks.evaluation.baselines import baselines
 from phytoflow.tasks.evaluation.holdout import assess
 from phytoflow.tasks.evaluation.profile import profile
+from phytoflow.tasks.reports.cautions import cautions
 
 LONG = epidemic()
+FULL = trial(empty=0)
 
 
 def assessed(referee, candidate):
@@ -100,3 +102,17 @@ def test_persistence_earns_nothing_on_new_cases(tmp_path):
     )
     assert alone.estimate.score > 0.8 and alone.new_cases[0].auc.score == pytest.approx(0.5)
     assert informed.new_cases[0].auc.low > 0.65
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "caution"),
+    [
+        (emptied(FULL, "mass", FULL.height > 56), "mass", "outside the labelled range of height"),
+        (emptied(LONG[LONG.year < 2019], "sick", LONG.year == 2018), "sick", "too few periods"),
+        (emptied(LONG, "sick", LONG.year > 2019), "sick", "only 1 period ahead"),
+        (FULL.assign(mass=FULL.height + 20 * FULL.colour), "mass", "Check that height is known"),
+    ],
+)
+def test_a_score_that_does_not_cover_the_predictions_says_so(tmp_path, table, target, caution):
+    referee = refereed(table, tmp_path, target=target)
+    assert caution in " ".join(cautions(referee, assessed(referee, spec("linear"))))

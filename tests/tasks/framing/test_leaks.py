@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import emptied, epidemic, framed, trial, widened
 
@@ -93,3 +94,35 @@ def test_published_tables(table_sets, name, leaks, fair):
     )
     assert leaks <= problem.withheld.keys()
     assert fair <= {*problem.predictors, *problem.wide} - problem.withheld.keys()
+
+
+def test_what_was_computed_from_the_target_is_withheld(tmp_path):
+    table = TABLE.assign(hybrid=[f"H{each % 15}" for each in TABLE.index])
+    table["relative"] = (
+        100
+        * (MASS + 9 * (table.treatment == "wet"))
+        / MASS.groupby(table.treatment).transform("max") ** 3
+    )
+    table["overall"] = MASS.groupby(table.hybrid).transform("mean")
+    assert withheld(table, tmp_path) == {"relative", "overall"}
+
+    wide = widened(LONG)
+    years = wide.filter(like="sick")
+    wide = wide.assign(
+        total=years.sum(axis=1),
+        onset=2023 - years.sum(axis=1).replace(0, np.nan),
+        soil=RNG.random(324),
+    )
+    assert withheld(wide, tmp_path, "sick_2021") == {"total", "onset", "sick_2022"}
+
+    day = (100 + MASS).round()
+    bloom = pd.to_datetime((2000 + TABLE.index % 9).astype(str)) + pd.to_timedelta(
+        day.to_numpy(), "D"
+    )
+    assert withheld(TABLE.assign(mass=day, bloom=bloom), tmp_path) == {"bloom"}
+
+
+def test_two_digit_years_hide_the_future_too(tmp_path):
+    wide = widened(LONG).rename(columns=lambda name: name.replace("_20", ""))
+    problem = framed(wide, tmp_path, "Predict sick20 from earlier surveys.")
+    assert (problem.column, set(problem.withheld)) == ("sick20", {"sick21", "sick22"})

@@ -19,6 +19,13 @@ FIELD = LONG[LONG.year == 2022].drop(columns="year").assign(soil=RNG.random(324)
         (FULL, "Predict mass from height.", "mass"),
         (FULL, "How well can height be estimated from mass?", "height"),
         (FULL, "Predict from height and colour which treatment a plant had.", "treatment"),
+        (trial(), "What is the mass at 50 cm height?", "mass"),
+        (FULL, "Does mass predict height?", "height"),
+        (
+            VARIETIES.rename(columns={"mass": "DryMass"}),
+            "What mass would these varieties reach?",
+            "DryMass",
+        ),
         (trial(), "Fill in the weights.", "mass"),
         (VARIETIES, "Predict the mass of new varieties.", "mass"),
         (VARIETIES, "Which varieties have the most mass?", "mass"),
@@ -51,6 +58,14 @@ def test_an_ambiguous_target_lists_the_candidates(tmp_path):
         (emptied(FIELD, "sick", (FIELD.row < 7) & (FIELD.col < 9)), "sick", "", "spatial", []),
         (emptied(FIELD, "sick", RNG.random(324) < 0.2), "sick", "", "random", []),
         (FIELD, "sick", "", "spatial", []),
+        (emptied(LONG, "sick", LONG.year == 2016), "sick", "in 2016", "group", ["year"]),
+        (
+            FULL.assign(scan=FULL.index // 4, mass=FULL.mass[::4].repeat(4).array),
+            "mass",
+            "",
+            "group",
+            ["scan"],
+        ),
     ],
 )
 def test_the_split_matches_the_use(tmp_path, table, target, question, split, group):
@@ -131,3 +146,20 @@ def test_a_stated_cost(text, cost):
 def test_a_stated_budget():
     assert stated_tests("We can afford 1,200 qPCR tests in 2024") == 1200
     assert stated_tests("Which trees will test positive in 2024?") is None
+
+
+def test_a_wide_table_is_not_answered_for_another_year(tmp_path):
+    with pytest.raises(InputError, match="its last is sick_2022"):
+        framed(widened(LONG), tmp_path, "Which vines will be sick in 2023?")
+
+
+def test_months_by_name_are_time(tmp_path):
+    table = pd.concat([LONG.assign(month=month) for month in ("July", "August", "September")])
+    table = emptied(table, "sick", (table.year == 2022) & (table.month == "September"))
+    problem = framed(table, tmp_path, target="sick")
+    assert (problem.roles.period, problem.validation.split) == (["year", "month"], "time")
+
+
+def test_the_case_is_the_class_that_the_question_asks_for(tmp_path):
+    table = FULL.assign(rust=np.where(FULL.index % 5, "S", "R"))
+    assert framed(table, tmp_path, "Which are susceptible to rust?").outcome.classes == ["R", "S"]
