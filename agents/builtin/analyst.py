@@ -81,7 +81,12 @@ def _family(each: Iteration) -> tuple[object, ...]:
     """Variations of one model err alike, so only the best of them enters a blend."""
     member = _members(each)[0]
     methods = (call.options.get("method") for call in member.features)
-    return member.model, bool(member.settings.get("relative")), *filter(None, methods)
+    return (
+        member.model,
+        "relative" in member.settings,
+        "top" in member.settings,
+        *filter(None, methods),
+    )
 
 
 def _blend(everyone: list[Iteration], weigh: Weigh) -> Proposal | None:

@@ -51,6 +51,7 @@ SPECTRAL_METHODS = (
     "snv derivative",
     "second derivative",
 )
+SCREENED = 50
 MATTERS = 0.003
 
 
@@ -122,11 +123,20 @@ def opening(brief: Brief, advised: list[Call]) -> Iterator[Move]:
         first = member("kernel", rich)
         yield "A kernel over the markers catches additive effects and epistasis.", first
         yield "Ridge regression on the markers is GBLUP.", member("linear", rich)
+        yield (
+            "If a few loci are large, keep only the strongest markers.",
+            member("linear", rich, top=SCREENED),
+        )
         yield "A forest may find a few large loci.", member("forest", rich)
         yield "Boosted trees may too.", member("boosting", rich, leaves=6, rounds=200)
     else:
         first = member("boosting", rich)
         yield "Start with a linear model on the table as it is.", member("linear", plain)
+        if len(problem.predictors) > 2 * SCREENED:
+            yield (
+                "Of so many columns, keep only the strongest.",
+                member("linear", rich, top=SCREENED),
+            )
         yield "Try boosted trees, which find thresholds and interactions.", first
         if problem.validation.split == "time" and problem.outcome.kind == "number":
             level = "last" if past_tells(brief) and not problem.roles.time else "mean"

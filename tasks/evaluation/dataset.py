@@ -94,7 +94,7 @@ def _keys(long: pd.DataFrame, problem: Problem) -> pd.DataFrame:
 
 def arrange(table: pd.DataFrame, problem: Problem, seed: int) -> Dataset:
     validation = problem.validation
-    needed = table[[*source_columns(problem), *([PART] if PART in table else [])]]
+    needed = table[[*source_columns(problem), *([PART] if PART in table else [])]].copy()
     long = lengthen(needed, problem.wide, problem.column)
     # The order of a file often follows the target, and no candidate may profit from that.
     long = long.iloc[np.random.default_rng(seed).permutation(len(long))]

@@ -76,8 +76,8 @@ def _to_shuffle(labels: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def _shuffled(rows: pd.DataFrame, columns: list[str], order: Integers) -> pd.DataFrame:
-    moved = rows[columns].iloc[order].set_axis(rows.index)
-    return pd.concat([rows.drop(columns=columns), moved], axis=1)[rows.columns]
+    chosen = np.broadcast_to(rows.columns.isin(columns), rows.shape)
+    return rows.mask(chosen, rows.take(order).set_axis(rows.index))
 
 
 def execute(
@@ -94,7 +94,8 @@ def execute(
     own = [name for name in (data.problem.target, *data.problem.past_only) if name in made]
     if own:
         raise CandidateError(f"{own} cannot be features: they are empty in the test rows")
-    train, test = made.iloc[data.train], made.iloc[data.test]
+    # A copy gathers the columns into a few blocks, without which each step below is slow.
+    train, test = made.iloc[data.train].copy(), made.iloc[data.test].copy()
     filled = train.notna().any()
     train, test = train.loc[:, filled], test.loc[:, filled]
     labels = by_label(train.columns, data.problem)

@@ -12,6 +12,7 @@ from phytoflow.tasks.modelling.outcomes import truth_of
 
 HOLDOUT_PARTS = 5
 FEW_ROWS = 400
+MANY_COLUMNS = 1000
 MIN_ROWS = 15
 
 
@@ -88,5 +89,10 @@ def validation_folds(dataset: Dataset, rows: Integers, seed: int, most: int) -> 
         return ahead
     folds = _dealt(dataset, rows, count, rng)
     blocks = len(np.unique(dataset.keys["block"].to_numpy()[rows]))
-    again = len(rows) < FEW_ROWS and blocks > 2 * count and 2 * count <= most
+    again = (
+        len(rows) < FEW_ROWS
+        and dataset.table.shape[1] < MANY_COLUMNS
+        and blocks > 2 * count
+        and 2 * count <= most
+    )
     return folds + (_dealt(dataset, rows, count, rng) if again else [])

@@ -23,7 +23,12 @@ def _smoothness(columns: pd.DataFrame) -> float:
 
 
 def find_series(table: pd.DataFrame) -> dict[str, Series]:
-    few = [str(name) for name, cells in table.head(SAMPLE).items() if len(cells.unique()) <= 4]
+    sample = table.head(SAMPLE).to_numpy().T
+    few = [
+        name
+        for name, cells in zip(table.columns, sample, strict=True)
+        if len(pd.unique(cells)) <= 4
+    ]
     markers = few if len(few) >= MIN_MARKERS else []
     found = {}
     if markers:

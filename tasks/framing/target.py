@@ -81,9 +81,7 @@ def _latest(names: list[str], question: str) -> str | None:
 
 def find_target(table: pd.DataFrame, question: str) -> str:
     wanted = clauses(question)[0]
-    names = [
-        name for name in table.columns if not is_dated(table[name]) and table[name].nunique() != 1
-    ]
+    names = list(table.select_dtypes(exclude="datetime").columns)
     with_gaps = list(table[names].columns[table[names].isna().mean() >= SOME_EMPTY])
     exact = [
         name

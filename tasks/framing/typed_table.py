@@ -57,8 +57,6 @@ def _dates(column: Column, order: DateOrder | None, path: str | Path) -> Column 
 
 def _numbers(column: Column, path: str | Path) -> Column | None:
     """None for a column of labels. One that is numbers but for a few cells is an error."""
-    with suppress(pa.ArrowInvalid):
-        return pd.Series(np.asarray(pc.cast(pa.array(column), pa.float64())), column.index)
     cells = column.mask(column.str.fullmatch(NO_NUMBER)).str.replace("−", "-").str.rstrip("% ")
     numbers, filled = pd.to_numeric(cells, errors="coerce"), cells.dropna()
     odd = filled[numbers[filled.index].isna()]
@@ -83,23 +81,30 @@ def _categories(column: Column) -> Column:
     return column.map(merged).astype("category")
 
 
+def _from_text(column: Column, order: DateOrder | None, path: str | Path) -> Column:
+    name = str(column.name)
+    if not is_called(name, LABEL | {"date"}):
+        # The usual case, which must be quick for 20,000 columns.
+        with suppress(pa.ArrowInvalid):
+            return pd.Series(
+                np.asarray(pc.cast(pa.array(column.array), pa.float64())), column.index
+            )
+    if (dates := _dates(column, order, path)) is not None:
+        return dates
+    is_code = is_called(name, LABEL) and column.str.match(r"0\d").any()
+    numbers = None if is_code else _numbers(column, path)
+    return _categories(column) if numbers is None else numbers
+
+
 def _typed(column: Column, order: DateOrder | None, path: str | Path) -> Column:
-    if column.dtype.kind == "M":
-        return column.dt.tz_localize(None)
-    if column.dtype.kind in "iuf":
-        numbers: Column | None = column.astype(float)
-    else:
-        column = column.astype("str")
-        if (dates := _dates(column, order, path)) is not None:
-            return dates
-        is_code = is_called(str(column.name), LABEL) and column.str.match(r"0\d").any()
-        numbers = None if is_code else _numbers(column, path)
-    if numbers is None:
-        return _categories(column)
-    values = numbers.to_numpy(float, copy=True)
+    if column.dtype.kind not in "iufM":
+        column = _from_text(column if column.dtype == "str" else column.astype("str"), order, path)
+    if column.dtype.kind not in "iuf":
+        return column.dt.tz_localize(None) if column.dtype.kind == "M" else column
+    values = column.to_numpy(float, na_value=np.nan)
     absent = np.isin(values, SENTINELS)
-    values[np.isinf(values) | (absent & (not (values[~absent] < 0).any()))] = np.nan
-    return pd.Series(values, column.index)
+    absent = np.isinf(values) | (absent & (not (values[~absent] < 0).any()))
+    return pd.Series(np.where(absent, np.nan, values), column.index)
 
 
 def read_data(

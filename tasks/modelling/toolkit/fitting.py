@@ -28,6 +28,17 @@ def _after_linear(model: Callable[[Fit], Floats], job: Fit) -> Floats:
     return np.asarray(trend[len(job.y) :] + model(replace(job, y=job.y - trend[: len(job.y)])))
 
 
+def _screened(job: Fit, top: int) -> Fit:
+    numbers = job.train.select_dtypes("number")
+    values = np.ma.masked_invalid(numbers.to_numpy(float))
+    scaled = np.ma.filled((values - values.mean(axis=0)) / values.std(axis=0), 0)
+    outcome = job.problem.outcome
+    responses = job.y[:, None] if outcome.numeric else pd.get_dummies(job.y).to_numpy(float)
+    strength = np.linalg.norm(scaled.T @ (responses - responses.mean(axis=0)), axis=1)
+    weak = numbers.columns[np.argsort(-strength)[top:]]
+    return replace(job, train=job.train.drop(columns=weak), test=job.test.drop(columns=weak))
+
+
 def _bounded(predicted: Floats, learned: Floats) -> Floats:
     """A value that many rows reach and none passes is the end of the scale."""
     low, high = learned.min(), learned.max()
@@ -66,6 +77,7 @@ def fit(
     formulation: Formulation | None = None,
     *,
     use: Sequence[str] | None = None,
+    top: int | None = None,
     relative: Literal["last", "mean"] | None = None,
     log: bool = False,
     after_linear: bool = False,
@@ -73,10 +85,11 @@ def fit(
 ) -> Floats:
     """Learn from `train` and return what `predict` must return for `test`, in either formulation.
 
-    Gaps and categories are handled. `use` names the features to keep, and `settings` go to the
-    model. For regression: `log` fits the target's logarithm; `after_linear` fits what a linear
-    model leaves; `relative` fits the target standardised within each period, and scales it back
-    to the "last" period or to the "mean" one.
+    Gaps and categories are handled, and `settings` go to the model. `use` names the features to
+    keep; `top` keeps only so many numeric ones, those that correlate most in training. For
+    regression: `log` fits the target's logarithm; `after_linear` fits what a linear model leaves;
+    `relative` fits the target standardised within each period, and scales it back to the "last"
+    period or to the "mean" one.
     """
     problem, outcome = data.problem, data.problem.outcome
     formulation = formulation or outcome.formulations[0]
@@ -95,6 +108,7 @@ def fit(
     threads = data.threads if train.size > THREADS_FROM else 1
     learned, keys = data.target[train.index], data.keys.loc[train.index]
     job = Fit(problem, train, test, learned, False, keys["block"].to_numpy(), data.seed, threads)
+    job = _screened(job, top) if top else job
     chosen = (MODELS | {"auto-sklearn": auto_sklearn})[model]
 
     def run(job: Fit) -> Floats:

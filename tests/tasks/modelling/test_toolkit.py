@@ -105,3 +105,19 @@ def test_snv_removes_scatter(tmp_path):
         < 1e-6
         < toolkit.spectra(data, "nm*", "smooth").std().min()
     )
+
+
+def test_screening_finds_a_few_loci_among_many(tmp_path):
+    markers = np.random.default_rng(0).integers(3, size=(150, 1500))
+    table = (
+        pd.DataFrame(markers)
+        .add_prefix("snp")
+        .assign(mass=markers[:, [3, 700, 1200]].sum(axis=1) * 1.1)
+    )
+    referee = refereed(table, tmp_path, target="mass")
+    assert (
+        referee.trial(spec("linear", top=10)).score
+        > 0.8
+        > 0.3
+        > referee.trial(spec("linear")).score
+    )
