@@ -142,7 +142,9 @@ def test_every_empty_row_is_predicted_and_a_second_run_does_no_work(tmp_path):
 
 def test_a_shuffled_target_has_no_signal(tmp_path):
     table = trial(300, empty=0)
-    result = discover(table.assign(mass=np.random.default_rng(0).permutation(table.mass)), tmp_path)
+    result = discover(
+        table.assign(mass=np.random.default_rng(0).permutation(table.mass)), tmp_path, iterations=4
+    )
     assert not json.loads((tmp_path / "out/result.json").read_text())["signal"]
     assert "No signal was found" in result.report.read_text()
     assert set(result.predictions.source) == {"holdout"}

@@ -7,6 +7,7 @@ from phytoflow.tasks.evaluation import metrics
 from phytoflow.tasks.evaluation.baselines import baselines
 from phytoflow.tasks.evaluation.holdout import assess
 from phytoflow.tasks.evaluation.profile import profile
+from phytoflow.tasks.evaluation.stage import EXECUTE
 from phytoflow.tasks.reports.cautions import cautions
 
 LONG = epidemic()
@@ -116,3 +117,11 @@ def test_persistence_earns_nothing_on_new_cases(tmp_path):
 def test_a_score_that_does_not_cover_the_predictions_says_so(tmp_path, table, target, caution):
     referee = refereed(table, tmp_path, target=target)
     assert caution in " ".join(cautions(referee, assessed(referee, spec("linear"))))
+
+
+def test_results_change_only_with_the_stage_version(tmp_path):
+    """If this fails because folds or models were meant to change, raise the version."""
+    golden = {1: pytest.approx([0.8725, 0.8548, 0.7792], abs=0.002)}
+    referee = refereed(trial(), tmp_path)
+    scores = [referee.trial(spec(model)).score for model in ("linear", "kernel", "boosting")]
+    assert scores == golden[EXECUTE.version]
