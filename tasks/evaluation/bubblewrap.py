@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import phytoflow
 from phytoflow import store, tasks
 from phytoflow.store.errors import ServiceError
 from phytoflow.tasks.modelling.auto_sklearn import VARIABLE
@@ -63,7 +62,8 @@ def confined(folder: Path) -> list[str]:
         command += ["--ro-bind-try", path, path]
     # An editable install links to the source, whose parent folder may hold anything.
     package = f"{CODE}/phytoflow"
-    command += ["--ro-bind", str(Path(phytoflow.__file__).resolve()), f"{package}/__init__.py"]
+    (folder / "empty").touch()
+    command += ["--ro-bind", str(folder / "empty"), f"{package}/__init__.py"]
     for part in (store, tasks):
         source = Path(str(part.__file__)).resolve().parent
         command += ["--ro-bind", str(source), f"{package}/{source.name}"]
