@@ -23,7 +23,7 @@ def dates_of_target(table: pd.DataFrame, target: Column) -> Iterator[str]:
     for name in dates if target.dtype.kind == "f" else []:
         days, values = as_time(table[name]), target.to_numpy()
         counts = [
-            table[name].dt.dayofyear.to_numpy(float),
+            table[name].dt.day_of_year.to_numpy(float),
             *(days - as_time(table[other]) for other in dates),
         ]
         # In days, and so with a slope of one: a height that rises steadily is no restatement.
