@@ -31,7 +31,8 @@ def _against_rules(problem: Problem, assessment: Assessment) -> Iterator[str]:
     sign = direction(problem.outcome.metric)
     rules = [each for each in assessment.baselines if each.estimate.score is not None]
     best = max(rules, key=lambda each: sign * (each.estimate.score or 0), default=None)
-    if best and (assessment.signal or best.name != CONSTANT):
+    is_the_rule = best and best.advantage.low == best.advantage.high == 0
+    if best and not is_the_rule and (assessment.signal or best.name != CONSTANT):
         worse = (best.advantage.high or 0) < 0
         how = "beats" if best.beaten else "is worse than" if worse else "is not clearly better than"
         yield (
