@@ -61,7 +61,6 @@ class Study:
         """What went wrong outside any iteration."""
         self.latest = opening
         """The end of the lineage so far. The next turn's key follows from it."""
-        self.iteration_nodes: dict[int, Node] = {}
         self._exchanges: list[Exchange] = []
         self._failures: list[str] = []
         self._notes: list[Node] = []
@@ -194,7 +193,7 @@ class Study:
         kept = remembered(
             self.recorder, self._wanted(REMEMBER, "iteration", [self.latest]), Iteration, make
         )
-        self.latest = self.iteration_nodes[self.number] = kept.node
+        self.latest = kept.node
         self.budget.set_spent(kept.value.spent)
         self.memory.iterations.append(kept.value)
         log_iteration(self.recorder, kept.value, attempts, self._exchanges, self.referee.problem)

@@ -51,9 +51,13 @@ class Roles(Record):
     """Places are neighbours only within a site."""
 
     @property
+    def occasion(self) -> list[str]:
+        """The columns that together say when a row was observed."""
+        return [*self.period, self.time] if self.time else list(self.period)
+
+    @property
     def columns(self) -> list[str]:
-        times = [self.time] if self.time else []
-        return list(dict.fromkeys([*self.period, *times, *self.unit, *self.place, *self.site]))
+        return list(dict.fromkeys([*self.occasion, *self.unit, *self.place, *self.site]))
 
 
 class Validation(Record):

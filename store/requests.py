@@ -80,6 +80,7 @@ class PretrainRequest(Request):
 
 
 Metric = Literal["r2", "rmse", "mae", "pearson_r", "auc", "accuracy", "f1"]
+CLASS_METRICS: tuple[Metric, ...] = ("auc", "accuracy", "f1")
 Engine = Literal["default", "auto-sklearn"]
 TableRole = Literal["time", "unit", "x", "y", "site"]
 AgentRole = Literal["analyst", "engineer", "scientist", "librarian"]

@@ -15,6 +15,7 @@ ACADEMIC = frozenset(
     "analysis method supplementary http https www doi org model number level total mean "
     "predict plant effect function".split()
 )
+UNTELLING = ENGLISH_STOP_WORDS | ACADEMIC
 CAUSES = (
     r"(?:increas|decreas|reduc|affect|influenc|caus|driv|determin|promot|limit|favou?r|alter|"
     r"induc)(?:es|s|ed)|leads? to|led to|results? in|resulted in"
@@ -31,9 +32,7 @@ MAX_LINKS = 25
 
 def terms(text: str) -> list[str]:
     return [
-        word
-        for word in words(text)
-        if len(word) > 2 and word.isalpha() and word not in ENGLISH_STOP_WORDS | ACADEMIC
+        word for word in words(text) if len(word) > 2 and word.isalpha() and word not in UNTELLING
     ]
 
 

@@ -63,11 +63,7 @@ def plain_features(brief: Brief) -> list[Call]:
     """The table as it is, with lags where the past is known."""
     problem = brief.problem
     # A forecast's dates all lie beyond those that were learned.
-    clocks = (
-        [*problem.roles.period, *filter(None, [problem.roles.time])]
-        if problem.validation.split == "time"
-        else []
-    )
+    clocks = problem.roles.occasion if problem.validation.split == "time" else []
     calls = [call("columns", without=clocks) if clocks else call("columns")]
     if past_tells(brief):
         earlier = list(dict.fromkeys(problem.past_only + brief.profile.varying))

@@ -103,7 +103,7 @@ def arrange(table: pd.DataFrame, problem: Problem, seed: int) -> Dataset:
     rows, long = long.index.to_numpy(), long.reset_index(drop=True)
     keys, target = _keys(long, problem), as_values(long[problem.target], problem.outcome)
     periods, empty = keys["period"].to_numpy(), np.isnan(target)
-    clocks = [name for name in (*problem.roles.period, problem.roles.time) if name]
+    clocks = problem.roles.occasion
     shown = long[list(dict.fromkeys([*problem.predictors, *problem.past_only, *clocks]))]
     shown = pd.concat([shown, pd.Series(target, name=problem.target)], axis=1)
     in_focus = np.ones(len(long), bool) if validation.focus is None else periods == validation.focus

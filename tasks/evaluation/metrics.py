@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from phytoflow.store.arrays import Floats
 from phytoflow.store.problems import Problem
-from phytoflow.store.requests import Metric
+from phytoflow.store.requests import CLASS_METRICS, Metric
 from phytoflow.tasks.modelling.outcomes import decide
 
 NAMES: dict[Metric, str] = {
@@ -21,7 +21,7 @@ NAMES: dict[Metric, str] = {
 }
 FOR_KIND: dict[str, tuple[Metric, ...]] = {
     "number": ("r2", "rmse", "mae", "pearson_r"),
-    "class": ("auc", "accuracy", "f1"),
+    "class": CLASS_METRICS,
 }
 
 

@@ -85,7 +85,7 @@ def _explained(responses: pd.DataFrame, column: Column) -> float:
     )
 
 
-def _past(data: Data, plain: list[str]) -> str:
+def _past(data: Data, varying: list[str]) -> str:
     problem, keys = data.problem, data.keys
     if not problem.validation.history:
         return ""
@@ -93,9 +93,7 @@ def _past(data: Data, plain: list[str]) -> str:
     earlier = keys["period"] < keys["period"][row]
     own = keys[earlier & (keys["unit"] == keys["unit"][row])].sort_values(["period", "time"]).index
     known = earlier & ~np.isnan(data.target)
-    columns = dict.fromkeys(
-        [*problem.roles.period, problem.target, *problem.past_only, *_varying(data, plain)]
-    )
+    columns = dict.fromkeys([*problem.roles.period, problem.target, *problem.past_only, *varying])
     rows = data.table.loc[own[-SAMPLE_ROWS:], list(columns)[:SAMPLE_COLUMNS]]
     return (
         f"Before the rows to predict lie {keys['period'][earlier].nunique()} periods, in which "
@@ -120,6 +118,7 @@ def profile(data: Data) -> Profile:
         else:
             columns[label] = _described(train[label])
     plain = [name for name in columns if name not in problem.series]
+    varying = _varying(data, plain)
     strength = {
         name: _explained(responses, train[name])
         for name in plain[:200]
@@ -131,7 +130,7 @@ def profile(data: Data) -> Profile:
         rows=len(train),
         periods=data.keys["period"].nunique(),
         target=_described(target),
-        past=_past(data, plain),
+        past=_past(data, varying),
         persistence=_persistence(data),
         skewed=bool(target.min() >= 0 and np.nan_to_num(target.to_frame().skew().iloc[0]) > 1),
         columns=columns
@@ -140,6 +139,6 @@ def profile(data: Data) -> Profile:
         groupings=sorted(
             (name for name in strength if strength[name] > 0), key=lambda name: -strength[name]
         ),
-        varying=_varying(data, plain),
+        varying=varying,
         sample=shown.to_csv(index=False, float_format="%.5g"),
     )

@@ -64,7 +64,7 @@ def unknown_in_use(table: pd.DataFrame, learned: Flags, asked: Flags) -> list[st
 
 def measured_each_period(table: pd.DataFrame, roles: Roles, scope: Flags) -> list[str]:
     """Columns that vary among units and over time: outcomes, not conditions."""
-    occasion = [*roles.period, *roles.site, *([roles.time] if roles.time else [])]
+    occasion = [*roles.occasion, *roles.site]
     labels = [name for name in table.columns if is_category(table[name]) or is_called(name, LABEL)]
 
     def is_outcome(name: str) -> bool:

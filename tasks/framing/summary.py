@@ -30,7 +30,7 @@ def summarise(problem: Problem) -> list[tuple[str, str]]:
         )
     said = {PERIOD: "the period in each column's name", UNIT: "the table's row"}
     columns = {
-        "time": [*roles.period, *filter(None, [roles.time])],
+        "time": roles.occasion,
         "unit": roles.unit,
         "place": roles.place,
         "site": roles.site,

@@ -8,7 +8,7 @@ import pandas as pd
 from phytoflow.store.arrays import Column
 from phytoflow.store.errors import InputError, some
 from phytoflow.store.problems import Outcome
-from phytoflow.store.requests import Metric
+from phytoflow.store.requests import CLASS_METRICS, Metric
 from phytoflow.tasks.framing.columns import is_category, is_dated, is_whole
 from phytoflow.tasks.framing.question import clauses, says
 from phytoflow.tasks.framing.wide import period_in
@@ -19,7 +19,6 @@ SETTING = frozenset("which new unseen untested each every per across in at for o
 FILLER = frozenset("the a an of and to is be will i t n s in at for on by per".split())
 NO = r"(?i:no?|f(alse)?|neg\w*|-|absent|none)"
 NEGATIVE = NO + r"|(?i:healthy|control|alive|(non|not|un)\W?\w+|asymptomatic)"
-CLASS_METRICS = ("auc", "accuracy", "f1")
 MIN_LABELLED = 20
 MAX_GRADES = 12
 MAX_CLASSES = 100

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from phytoflow.store.arrays import Column
 from phytoflow.store.errors import InputError
 from phytoflow.store.requests import DateOrder
+from phytoflow.tasks.framing.columns import is_category
 from phytoflow.tasks.framing.margins import margin_lines
 from phytoflow.tasks.framing.words import LABEL, is_called
 from phytoflow.tasks.readiness.dates import is_date, parse_dates
@@ -131,7 +132,7 @@ def like(new: pd.DataFrame, known: pd.DataFrame, source: str | Path) -> pd.DataF
         cells = new[name] if name in new else pd.Series(np.nan, new.index, name=name)
         if cells.isna().all():
             typed = old.iloc[:0].reindex(range(len(new))).set_axis(new.index)
-        elif isinstance(old.dtype, pd.CategoricalDtype):
+        elif is_category(old):
             texts = (
                 cells.astype("str")
                 .str.strip()
