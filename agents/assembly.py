@@ -11,6 +11,7 @@ from phytoflow.store.requests import DiscoverRequest
 from phytoflow.tasks.evaluation.baselines import CONSTANT
 from phytoflow.tasks.evaluation.blending import blend_weights
 from phytoflow.tasks.evaluation.bubblewrap import require_bubblewrap
+from phytoflow.tasks.evaluation.final_stage import allow_more_time
 from phytoflow.tasks.evaluation.stage import Opening, appoint_referee, open_study
 from phytoflow.tasks.framing.stage import Framed
 from phytoflow.tasks.modelling.engines import use_auto_sklearn
@@ -22,8 +23,10 @@ def assemble(recorder: Recorder, framed: Framed, request: DiscoverRequest) -> tu
     referee = appoint_referee(recorder, framed, request)
     kept = open_study(recorder, framed, referee, request)
     opening = kept.value
+    if recorder.is_replay:
+        allow_more_time(referee)
     team: Team = BuiltInTeam(partial(blend_weights, referee, opening.trials[CONSTANT]))
-    if request.llm:
+    if request.uses_llm:
         # LiteLLM takes seconds to import.
         from phytoflow.agents.llm_team import LlmTeam
 

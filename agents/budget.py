@@ -3,8 +3,13 @@
 import math
 import time
 
+from phytoflow.store.problems import Record
 from phytoflow.store.requests import DiscoverRequest
 from phytoflow.store.studies import Usage
+
+
+class Clock(Record):
+    seconds_left: float
 
 
 class Budget:
@@ -30,6 +35,3 @@ class Budget:
         if (self.usage.cost or 0) >= (self._request.max_cost or math.inf):
             return "The cost budget was used up."
         return None
-
-    def exhausted(self) -> str | None:
-        return self.unaffordable() or ("The time was used up." if self.seconds_left <= 0 else None)

@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from phytoflow.agents.endpoint import Completion, Endpoint, Message, PromptTooLongError
-from phytoflow.agents.prompting import MOST_COMPACT, render
+from phytoflow.agents.prompting import MOST_COMPACT, render, source_of
 from phytoflow.agents.team import NoUsableReplyError
 from phytoflow.agents.turns import current_turn
-from phytoflow.lineage.recorder import Stage, Step
+from phytoflow.lineage.steps import Chat, Stage, Step
 from phytoflow.store.errors import ServiceError
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.studies import Exchange
@@ -55,7 +55,7 @@ class Client:
         self.endpoints = endpoints
 
     def _complete(
-        self, role: Role[Reply], view: object, repair: list[Message], step: Step
+        self, role: Role[Reply], view: object, template: Node, repair: list[Message], step: Step
     ) -> tuple[Completion, list[Node]]:
         endpoint, schema = self.endpoints[role.agent], role.reply.model_json_schema()
         for compact in range(MOST_COMPACT + 1):
@@ -83,7 +83,10 @@ class Client:
                 digest,
                 {"model": endpoint.model},
             )
-            return completion, [step.made(prompt, *turn.sources)]
+            step.chat = Chat(
+                endpoint.model, messages, completion.text, completion.prompt_tokens, usage.tokens
+            )
+            return completion, [step.made(prompt, template, *turn.sources)]
         raise ServiceError(
             endpoint.model,
             "even the shortest prompt is too long for it",
@@ -95,16 +98,21 @@ class Client:
     ) -> Reply:
         """`check` says what is wrong with a reply that has the right shape."""
         turn, repair, fault = current_turn(), list[Message](), None
+        template = turn.recorder.use_template(role.prompt, source_of(role.prompt))
         for attempt in range(1 + REPAIRS):
             wanted = Wanted(ASK, ASK.key(turn.key, attempt), "reply", f"{role.prompt} reply")
             kept = remembered(
-                turn.recorder, wanted, Completion, partial(self._complete, role, view, repair)
+                turn.recorder,
+                wanted,
+                Completion,
+                partial(self._complete, role, view, template, repair),
             )
             prompt = turn.recorder.sources_of(kept.node)[0]
             turn.exchanges.append(
                 Exchange(
                     role=role.prompt,
                     model=self.endpoints[role.agent].model,
+                    prompt_version=template.details["version"],
                     prompt=str(prompt.sha256),
                     reply=str(kept.node.sha256),
                     node=kept.node.id,

@@ -68,6 +68,7 @@ def _first_that_runs(
         )
         if kept.value.assessment:
             return choice, kept.value, kept.value.assessment, kept.node
+        study.latest = kept.node
         study.remarks.append(
             f"Iteration {choice.iteration} was passed over: it failed in the final fits."
         )
@@ -92,7 +93,7 @@ def conclude_study(study: Study, framed: Framed, opening: Opening, ending: str) 
     )
     model = register_solution(recorder, framed, solution, node)
     checked, unused = (
-        checker(bool(request.llm)),
+        checker(request.uses_llm),
         {"scientist": not request.scientist, "librarian": not study.memory.papers},
     )
     findings = Findings(
@@ -128,7 +129,7 @@ def conclude_study(study: Study, framed: Framed, opening: Opening, ending: str) 
         search_seconds=round(iterations[-1].spent, 1) if iterations else 0,
         backends={role: name for role, name in study.team.backends.items() if not unused.get(role)},
         engine=request.engine,
-        sandboxed=request.sandbox if request.llm else None,
+        sandboxed=request.sandbox if request.uses_llm else None,
         usage=study.budget.usage,
         model=model.details["version"],
         run_id=recorder.run.id,

@@ -12,6 +12,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_
 
 from phytoflow.store.errors import InputError, ServiceError
 from phytoflow.store.problems import Record
+from phytoflow.store.secrets import without_secrets
 from phytoflow.store.settings import Settings
 from phytoflow.store.studies import Usage
 
@@ -19,7 +20,6 @@ Message = dict[str, str]
 TRIES = 6
 USUAL_CONTEXT = 32_000
 MAX_REPLY_TOKENS = 8000
-SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 RESUME = "Then run the same command: the study goes on where it stopped"
 
 litellm.suppress_debug_info = True
@@ -33,6 +33,7 @@ class PromptTooLongError(Exception):
 class Completion(Record):
     text: str
     cut_off: bool
+    prompt_tokens: int = 0
     usage: Usage
 
 
@@ -66,15 +67,6 @@ class Endpoint:
     @property
     def prompt_tokens(self) -> int:
         return self.context_tokens - self._reply_tokens
-
-    def _without_secrets(self, text: str) -> str:
-        """Some servers repeat the key in their errors."""
-        secrets = [value for name, value in os.environ.items() if SECRET_NAME.search(name)]
-        if key := self._settings.llm_api_key:
-            secrets.append(key.get_secret_value())
-        for secret in secrets:
-            text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
-        return text
 
     @retry(
         retry=retry_if_exception(_is_passing),
@@ -125,14 +117,15 @@ class Endpoint:
                 if refused
                 else "Check the model's name and its server"
             )
-            cause = " ".join(self._without_secrets(str(error)).split())[:400].rstrip(".")
+            cause = " ".join(without_secrets(str(error), self._settings).split())[:400].rstrip(".")
             # The original may hold the key, and would be logged with the traceback.
             raise ServiceError(self.model, cause, f"{fix}. {RESUME}") from None
         choice, tokens = response.choices[0], response.usage.total_tokens
         cost = litellm.completion_cost(response, self.model) if self.is_priced else None
-        text = self._without_secrets(choice.message.content or "").encode(errors="replace").decode()
+        text = without_secrets(choice.message.content or "", self._settings)
         return Completion(
-            text=text,
+            text=text.encode(errors="replace").decode(),
+            prompt_tokens=response.usage.prompt_tokens,
             cut_off=choice.finish_reason == "length",
             usage=Usage(calls=1, tokens=tokens, cost=cost),
         )

@@ -36,7 +36,7 @@ class LlmTeam:
 
     def __init__(self, request: DiscoverRequest, settings: Settings) -> None:
         self.backends: dict[str, str] = {
-            role: request.role_llms.get(role) or str(request.llm) for role in get_args(AgentRole)
+            role: request.role_llms.get(role) or request.llm for role in get_args(AgentRole)
         }
         endpoints = {model: Endpoint(model, settings) for model in self.backends.values()}
         if request.max_cost and (

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, meta
 
 from phytoflow.store.problems import Problem
 from phytoflow.tasks.evaluation import metrics
@@ -42,8 +43,9 @@ def _feature_functions(problem: Problem) -> list[dict[str, str]]:
     return [_documented(getattr(toolkit, name)) for name in names]
 
 
+_loader = PackageLoader("phytoflow.agents", "prompts")
 _templates = Environment(
-    loader=PackageLoader("phytoflow.agents", "prompts"),
+    loader=_loader,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -61,3 +63,15 @@ _templates.globals |= {
 
 def render(prompt: str, **values: object) -> str:
     return _templates.get_template(f"{prompt}.md").render(**values).strip()
+
+
+@cache
+def source_of(prompt: str) -> str:
+    """A role's template with the system prompt and all that it includes: one version of it."""
+    files, sources = ["system.md", f"{prompt}.md"], []
+    for file in files:
+        source = _loader.get_source(_templates, file)[0]
+        sources.append(f"{{# {file} #}}\n{source}")
+        included = meta.find_referenced_templates(_templates.parse(source))
+        files += [name for name in included if name and name not in files]
+    return "\n".join(sources)

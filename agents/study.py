@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from phytoflow.agents.budget import Budget
+from phytoflow.agents.budget import Budget, Clock
 from phytoflow.agents.memory import PaperView, SharedMemory
 from phytoflow.agents.papers import find_papers, read_paper
 from phytoflow.agents.team import Team
 from phytoflow.agents.turns import Decision, take_turn
-from phytoflow.lineage.recorder import Recorder, Stage, Step
-from phytoflow.store.hashing import digest_of_file
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage, Step
 from phytoflow.store.lineage_records import Kind, Node
 from phytoflow.store.progress import Progress
 from phytoflow.store.requests import DiscoverRequest
@@ -29,12 +29,13 @@ from phytoflow.store.studies import (
     Trial,
 )
 from phytoflow.tasks.evaluation.referee import OUT_OF_TIME, Referee
-from phytoflow.tasks.evaluation.stage import EXECUTE, log_iteration
+from phytoflow.tasks.evaluation.stage import EXECUTE, log_iteration, outline_trial
 from phytoflow.tasks.remembered import Kept, Wanted, remembered
 
 Reply = TypeVar("Reply", bound=BaseModel)
 READ, PROPOSE, CODE = Stage("read", 1), Stage("propose", 1), Stage("code", 1)
 CRITIQUE, REMEMBER, RECOMMEND = Stage("critique", 1), Stage("remember", 1), Stage("recommend", 1)
+CLOCK = Stage("clock", 1)
 CODE_REPAIRS = 2
 PATIENCE = 3
 
@@ -94,10 +95,10 @@ class Study:
         """Notes depend only on the paper and its reader, so other studies reuse them."""
         folder = self.request.papers if self.request.scientist else None
         for title, path in (find_papers(folder) if folder else {}).items():
-            digest = digest_of_file(path)
+            paper = self.recorder.snapshot(path, "paper")
             wanted = Wanted(
                 READ,
-                READ.key(digest, self.team.backends["librarian"]),
+                READ.key(paper.id, self.team.backends["librarian"]),
                 "notes",
                 f"notes on {title}",
             )
@@ -106,7 +107,7 @@ class Study:
                 wanted,
                 PaperNotes,
                 lambda title=title, path=path: self.team.read(PaperView(title, read_paper(path))),  # type: ignore[misc]
-                [Node(digest, "paper", str(path), digest)],
+                [paper],
             )
             if notes := self._decided(kept):
                 self.memory.papers[title] = notes
@@ -115,6 +116,19 @@ class Study:
                 self.remarks.append(f"{title} was left out. {self._failures.pop()}")
         self._exchanges = []
         self.budget.set_spent(0)
+
+    def _exhausted(self) -> str | None:
+        """What the clock said is recorded, so that a replay ends where the study did."""
+        if (reason := self.budget.unaffordable()) or not self.request.time:
+            return reason
+        kept = remembered(
+            self.recorder,
+            self._wanted(CLOCK, "clock", [self.latest]),
+            Clock,
+            lambda _: (Clock(seconds_left=self.budget.seconds_left), [self.latest]),
+        )
+        self.latest = kept.node
+        return "The time was used up." if kept.value.seconds_left <= 0 else None
 
     def reason_to_end(self) -> str | None:
         iterations = self.memory.iterations
@@ -126,7 +140,7 @@ class Study:
         ):
             return f"The model gave no usable plan or script in {PATIENCE} iterations in a row."
         # The built-in analyst watches the clock itself, and ends on a blend that takes no time.
-        return self.budget.exhausted() if iterations and not self.team.is_free else None
+        return self._exhausted() if iterations and not self.team.is_free else None
 
     def propose(self) -> Proposal | None:
         view = self.memory.for_analyst(self.request.iterations, self.budget.seconds_left)
@@ -140,10 +154,13 @@ class Study:
                     self.latest
                 ]
             # However short the time, a study gets to finish one candidate.
-            ends = time.monotonic() + self.budget.seconds_left if self.memory.ranked() else math.inf
+            hurried = self.memory.ranked() and not self.recorder.is_replay
+            ends = time.monotonic() + self.budget.seconds_left if hurried else math.inf
             return self.referee.trial(candidate, ends), [self.latest]
 
-        kept = remembered(self.recorder, self._wanted(EXECUTE, "trial", [self.latest]), Trial, make)
+        wanted = self._wanted(EXECUTE, "trial", [self.latest])
+        outline = partial(outline_trial, problem=self.referee.problem)
+        kept = remembered(self.recorder, wanted, Trial, make, outline)
         self.latest = kept.node
         return kept.value
 
@@ -157,7 +174,7 @@ class Study:
             ):
                 break
             attempts.append((candidate, trial := self._execute(candidate)))
-            if trial.error in (None, OUT_OF_TIME) or candidate.members or self.budget.exhausted():
+            if trial.error in (None, OUT_OF_TIME) or candidate.members or self._exhausted():
                 break
         return attempts
 
@@ -196,7 +213,9 @@ class Study:
         self.latest = kept.node
         self.budget.set_spent(kept.value.spent)
         self.memory.iterations.append(kept.value)
-        log_iteration(self.recorder, kept.value, attempts, self._exchanges, self.referee.problem)
+        log_iteration(
+            self.recorder, kept.value, attempts, self._exchanges, kept.node, self.referee.problem
+        )
         self._exchanges, self._failures = [], []
 
     def recommend(self) -> Recommendation | None:

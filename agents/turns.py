@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 
 from phytoflow.agents.team import NoUsableReplyError
-from phytoflow.lineage.recorder import Recorder, Step
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Step
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.studies import Exchange
 from phytoflow.tasks.remembered import Kept, Wanted, remembered
@@ -54,4 +55,7 @@ def take_turn(
             _turn.reset(token)
         return made, [*sources, *recorder.known([each.node for each in turn.exchanges]).values()]
 
-    return remembered(recorder, wanted, decision, make)
+    kept = remembered(recorder, wanted, decision, make)
+    for exchange in kept.value.exchanges:
+        recorder.tracker.link_prompt(exchange.prompt_version)
+    return kept

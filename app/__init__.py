@@ -1,22 +1,24 @@
 """phytoflow: from plant images to traits and findings, with the origin of every number."""
 
 import os
+from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from phytoflow import lineage
     from phytoflow.api import (
         demo,
         discover,
         down,
         dry_run,
         frame,
+        lineage,
         predict,
         run,
         segment,
         status,
         up,
+        watch,
     )
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "segment",
     "status",
     "up",
+    "watch",
 ]
 
 # The libraries read these as they are imported, and the local servers inherit them.
@@ -49,11 +52,24 @@ for _name, _value in {
     os.environ.setdefault(_name, _value)
 
 
-def __getattr__(name: str) -> Any:
-    """Loads the API on first use, which keeps the command line quick to start."""
-    if name not in __all__:
-        raise AttributeError(f"module 'phytoflow' has no attribute {name!r}")
-    if name == "lineage":
-        return import_module("phytoflow.lineage")
+def _loader(public: str, source: str, names: Collection[str]) -> Callable[[str], Any]:
+    """The API loads on first use, which keeps the command line quick to start."""
 
-    return getattr(import_module("phytoflow.api"), name)
+    def load(name: str) -> Any:
+        if name not in names:
+            raise AttributeError(f"module {public!r} has no attribute {name!r}")
+        return getattr(import_module(source), name)
+
+    return load
+
+
+_LINEAGE = (
+    "ask cost diff downstream events export graph impact replay runs send show upstream verify"
+)
+__getattr__ = _loader("phytoflow", "phytoflow.api", __all__)
+# Two of these run flows, which the lineage layer may not import; so they are lent to it from here.
+vars(import_module("phytoflow.lineage"))["__getattr__"] = _loader(
+    "phytoflow.lineage",
+    "phytoflow.api.lineage",
+    _LINEAGE.split(),
+)

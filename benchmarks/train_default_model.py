@@ -23,9 +23,9 @@ def main(sets: Path, out: Path) -> None:
         no_plant=[path for path in no_plant if not path.name.startswith("beans")],
     )
     with connected(Workspace()), progress_bars(quiet=False):
-        pretrain_flow(request)
+        pretrain_flow(**dict(request))
         second = request.model_copy(update={"start": str(out), "steps": 3000, "seed": 1})
-        print(pretrain_flow(second).sha256)
+        print(pretrain_flow(**dict(second)).model.sha256)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The layer for Prefect deployments, schedules and cluster set-up."""
+"""Prefect deployments, their work pool and their schedules."""

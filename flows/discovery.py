@@ -1,13 +1,11 @@
 """From a table and a question to an honestly scored model."""
 
-from prefect import flow
-
 from phytoflow.agents.assembly import assemble
 from phytoflow.agents.conclusion import conclude_study
 from phytoflow.agents.study import Study
-from phytoflow.lineage.recorder import recording
+from phytoflow.flows.definition import recorded_flow
+from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.requests import DiscoverRequest, PredictRequest
-from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.evaluation.prediction_stage import PredictResult, predict_table
 from phytoflow.tasks.framing.stage import frame_question
 from phytoflow.tasks.reports.study_stage import DiscoverResult
@@ -25,19 +23,17 @@ def search(study: Study) -> str:
     return ending
 
 
-@flow(name="discover")
-def discover_flow(request: DiscoverRequest) -> DiscoverResult:
-    experiment = request.experiment or request.table.stem
-    with recording(Workspace(), experiment, request.model_dump(mode="json")) as recorder:
-        framed = frame_question(recorder, request)
-        study, opening = assemble(recorder, framed, request)
-        study.read_papers()
-        ending = search(study)
-        return conclude_study(study, framed, opening, ending)
+@recorded_flow("discover", DiscoverRequest, lambda asked: asked.experiment or asked.table.stem)
+def discover_flow(recorder: Recorder, request: DiscoverRequest) -> DiscoverResult:
+    """Find a model for a question about a table, and score it on a sealed holdout."""
+    framed = frame_question(recorder, request)
+    study, opening = assemble(recorder, framed, request)
+    study.read_papers()
+    ending = search(study)
+    return conclude_study(study, framed, opening, ending)
 
 
-@flow(name="predict")
-def predict_flow(request: PredictRequest) -> PredictResult:
-    name = request.model.partition("/")[0]
-    with recording(Workspace(), name, request.model_dump(mode="json")) as recorder:
-        return predict_table(recorder, request)
+@recorded_flow("predict", PredictRequest, lambda asked: asked.model.partition("/")[0])
+def predict_flow(recorder: Recorder, request: PredictRequest) -> PredictResult:
+    """Predict a new table with a model that discover registered."""
+    return predict_table(recorder, request)

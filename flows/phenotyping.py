@@ -1,19 +1,17 @@
 """From a folder of photos to traits, rankings and a report."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
 
-import pandas as pd
-from prefect import flow
-
-from phytoflow.lineage.recorder import Recorder, recording
+from phytoflow.flows.definition import recorded_flow
+from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
-from phytoflow.tasks.analysis.ranking import Comparison
 from phytoflow.tasks.analysis.stage import rank_genotypes
 from phytoflow.tasks.readiness.preview import preview
 from phytoflow.tasks.readiness.stage import checksum_images, link_metadata
 from phytoflow.tasks.readiness.summary import summarise
+from phytoflow.tasks.reports.outcomes import RunResult
 from phytoflow.tasks.reports.stage import write_report
 from phytoflow.tasks.segmentation.stage import segment_images
 from phytoflow.tasks.segmentation.weights_file import find_weights
@@ -21,23 +19,10 @@ from phytoflow.tasks.traits.stage import measure_images
 from phytoflow.tasks.traits.table_stage import tabulate
 
 
-@dataclass(frozen=True)
-class RunResult:
-    run_id: str
-    traits: pd.DataFrame
-    ranking: pd.DataFrame
-    comparisons: list[Comparison]
-    """The rankings in full: their windows, and the plants that were left out."""
-    report: Path
-    unreadable: dict[str, str]
-    """The cause, by the image's name."""
-    segmented: int
-    """How many images the model had to look at; the other masks were there already."""
-    measured: int
-
-
-def phenotype(recorder: Recorder, request: RunRequest) -> RunResult:
-    folder = checksum_images(recorder, request.images)
+def phenotype(
+    recorder: Recorder, request: RunRequest, only: Collection[Path] | None = None
+) -> RunResult:
+    folder = checksum_images(recorder, request.images, only)
     links = link_metadata(recorder, folder, request)
     masks = segment_images(recorder, links.photos, find_weights(request.model))
     traits = measure_images(recorder, links.photos, masks.nodes, request.keep)
@@ -59,10 +44,7 @@ def phenotype(recorder: Recorder, request: RunRequest) -> RunResult:
     )
 
 
-@flow(name="run")
-def run_flow(request: RunRequest) -> RunResult:
-    workspace = Workspace()
-    with recording(
-        workspace, preview(workspace, request).title, request.model_dump(mode="json")
-    ) as recorder:
-        return phenotype(recorder, request)
+@recorded_flow("run", RunRequest, lambda asked: preview(Workspace(), asked).title)
+def run_flow(recorder: Recorder, request: RunRequest) -> RunResult:
+    """Measure the plants in a folder of photos, rank the genotypes and write a report."""
+    return phenotype(recorder, request)

@@ -1,17 +1,12 @@
 """Train a general segmentation decoder. The shipped weights come from this flow."""
 
-from prefect import flow
-
-from phytoflow.lineage.recorder import recording
-from phytoflow.store.lineage_records import Node
+from phytoflow.flows.definition import recorded_flow
+from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.requests import PretrainRequest
-from phytoflow.store.workspace import Workspace
-from phytoflow.tasks.segmentation.training_stage import pretrain_decoder
+from phytoflow.tasks.segmentation.training_stage import PretrainResult, pretrain_decoder
 
 
-@flow(name="pretrain")
-def pretrain_flow(request: PretrainRequest) -> Node:
-    with recording(
-        Workspace(), "segmentation-training", request.model_dump(mode="json")
-    ) as recorder:
-        return pretrain_decoder(recorder, request)
+@recorded_flow("pretrain", PretrainRequest, lambda _: "segmentation-training")
+def pretrain_flow(recorder: Recorder, request: PretrainRequest) -> PretrainResult:
+    """Train a general segmentation decoder on rendered scenes and on your photos."""
+    return pretrain_decoder(recorder, request)

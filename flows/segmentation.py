@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from prefect import flow
-
-from phytoflow.lineage.recorder import recording
+from phytoflow.flows.definition import recorded_flow
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.store.errors import counted, some
 from phytoflow.store.requests import SegmentRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.readiness.index import default_experiment
 from phytoflow.tasks.readiness.masks import mask_paths
 from phytoflow.tasks.readiness.stage import checksum_images
+from phytoflow.tasks.reports.outcomes import unreadable_facts
 from phytoflow.tasks.segmentation.export import export_masks
 from phytoflow.tasks.segmentation.stage import segment_images
 from phytoflow.tasks.segmentation.weights_file import find_weights
@@ -25,17 +26,31 @@ class SegmentResult:
     unsupported: list[str]
     """Images in other formats."""
     segmented: int
+    folder: Path
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        done = (
+            f"{counted(len(self.masks), 'mask')} in {self.folder}: {self.segmented} segmented now"
+        )
+        skipped = [("Skipped", f"not PNG, JPEG or TIFF: {some(self.unsupported)}")]
+        return [
+            ("Done", done),
+            *unreadable_facts(self.unreadable),
+            *(skipped if self.unsupported else []),
+            ("Run", self.run_id),
+        ]
 
 
-@flow(name="segment")
-def segment_flow(request: SegmentRequest) -> SegmentResult:
-    workspace = Workspace()
-    experiment = default_experiment(workspace.catalog, request.images)
-    with recording(workspace, experiment, request.model_dump(mode="json")) as recorder:
-        folder = checksum_images(recorder, request.images)
-        paths = mask_paths([photo.name for photo in folder.photos], request.out)
-        masks = segment_images(recorder, folder.photos, find_weights(request.model))
-        export_masks(recorder, masks.nodes, paths)
+@recorded_flow(
+    "segment", SegmentRequest, lambda asked: default_experiment(Workspace().catalog, asked.images)
+)
+def segment_flow(recorder: Recorder, request: SegmentRequest) -> SegmentResult:
+    """Write a mask for each photo, in which 255 is any plant in view."""
+    folder = checksum_images(recorder, request.images)
+    paths = mask_paths([photo.name for photo in folder.photos], request.out)
+    masks = segment_images(recorder, folder.photos, find_weights(request.model))
+    export_masks(recorder, masks.nodes, paths)
     written = {name: paths[name] for name in masks.nodes}
     return SegmentResult(
         recorder.run.id,
@@ -43,4 +58,5 @@ def segment_flow(request: SegmentRequest) -> SegmentResult:
         folder.unreadable | masks.unreadable,
         folder.unsupported,
         masks.computed,
+        request.out,
     )

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from openlineage.client import event_v2 as spec
 from openlineage.client import facet_v2 as facets
 from openlineage.client.serde import Serde
+from sqlalchemy import Connection, insert
 
 from phytoflow.lineage.code_version import code_version
+from phytoflow.store import schema
 from phytoflow.store.lineage_records import Node, RunRecord
+from phytoflow.store.settings import Settings
 
 NAMESPACE = "phytoflow"
 EVENT_TYPES = {
@@ -24,15 +28,19 @@ def _producer() -> str:
     return f"urn:phytoflow:{code_version()}"
 
 
+@cache
+def _facet_headers() -> tuple[dict[str, str], dict[str, str]]:
+    """Made once by the client, whose classes are too slow to build for every image."""
+    version = facets.dataset_version_dataset.DatasetVersionDatasetFacet("", producer=_producer())
+    notes = facets.documentation_dataset.DocumentationDatasetFacet("", producer=_producer())
+    return Serde.to_dict(version), Serde.to_dict(notes)
+
+
 def _dataset(node: Node) -> dict[str, Any]:
-    producer = _producer()
+    version, notes = _facet_headers()
     described = {
-        "version": facets.dataset_version_dataset.DatasetVersionDatasetFacet(
-            node.sha256 or node.id, producer=producer
-        ),
-        "documentation": facets.documentation_dataset.DocumentationDatasetFacet(
-            node.name, producer=producer
-        ),
+        "version": version | {"datasetVersion": node.sha256 or node.id},
+        "documentation": notes | {"description": node.name},
     }
     return {"namespace": NAMESPACE, "name": f"{node.kind}/{node.id}", "facets": described}
 
@@ -45,7 +53,7 @@ def event(
     step: tuple[str, str] | None = None,
     inputs: Iterable[Node] = (),
     outputs: Iterable[Node] = (),
-    error: BaseException | None = None,
+    error: str | None = None,
 ) -> dict[str, Any]:
     """An event of the run itself or, given the `step`'s id and stage, of that step."""
     producer, execution, parent = _producer(), facets.execution_parameters_run, facets.parent_run
@@ -62,17 +70,25 @@ def event(
         )
     if error:
         described["errorMessage"] = facets.error_message_run.ErrorMessageRunFacet(
-            str(error) or type(error).__name__, "python", producer=producer
+            error, "python", producer=producer
         )
     run_id, job = (step[0], f"{run.flow}.{step[1]}") if step else (run.id, run.flow)
-    return Serde.to_dict(
-        spec.RunEvent(
-            eventType=EVENT_TYPES[status],
-            eventTime=datetime.now(UTC).isoformat(),
-            producer=producer,
-            run=spec.Run(run_id, described),
-            job=spec.Job(NAMESPACE, job),
-            inputs=[spec.InputDataset(**_dataset(node)) for node in inputs],
-            outputs=[spec.OutputDataset(**_dataset(node)) for node in outputs],
-        )
+    body = spec.RunEvent(
+        eventType=EVENT_TYPES[status],
+        eventTime=datetime.now(UTC).isoformat(),
+        producer=producer,
+        run=spec.Run(run_id, described),
+        job=spec.Job(NAMESPACE, job),
     )
+    datasets = {"inputs": list(map(_dataset, inputs)), "outputs": list(map(_dataset, outputs))}
+    return Serde.to_dict(body) | datasets
+
+
+def store_event(
+    connection: Connection, run_id: str, body: dict[str, Any], settings: Settings
+) -> None:
+    """Only what happens while an endpoint is set is ever sent to one."""
+    statement = insert(schema.events).returning(schema.events.c.sequence)
+    sequence = connection.execute(statement, {"run_id": run_id, "body": body}).scalar_one()
+    if settings.openlineage_url:
+        connection.execute(insert(schema.outbox), {"sequence": sequence})

@@ -1,122 +1,106 @@
-"""Read the record."""
+"""Questions to the current workspace's record. None of them changes it."""
 
-import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import literal, or_, select
+from sqlalchemy import select
 
+from phytoflow.lineage import costs, differences, history, impacts, verification
+from phytoflow.lineage.graph import Direction, Origin, walk
+from phytoflow.lineage.references import find_run, resolve, runs_named
 from phytoflow.store import schema
-from phytoflow.store.catalog import Catalog
 from phytoflow.store.errors import InputError, some
-from phytoflow.store.hashing import digest_of_file
-from phytoflow.store.lineage_records import Node, RunRecord, StepRecord
+from phytoflow.store.lineage_records import RunRecord, StepRecord
+from phytoflow.store.workspace import Workspace
 
-MIN_PREFIX = 6
-
-
-@dataclass(frozen=True)
-class Origin:
-    """A node, the step that made it (None for an input), and the ids of what it was made from."""
-
-    node: Node
-    step: StepRecord | None
-    code_version: str | None
-    inputs: list[str]
+Reference = str | Path
 
 
-@dataclass(frozen=True)
-class RunDetails:
-    run: RunRecord
-    steps: list[StepRecord]
+def _known(name: str, value: str | None) -> str | None:
+    """A mistyped filter would otherwise look like an answer: no runs."""
+    listed = Workspace().catalog.rows(select(schema.runs.c[name]).distinct())
+    known = sorted(row[name] for row in listed)
+    if value and value not in known:
+        fix = f"Choose from {some(known, 12)}" if known else "Run something first"
+        raise InputError(value, f"no run has this {name}", fix)
+    return value
 
 
-def list_runs(catalog: Catalog) -> list[RunRecord]:
-    query = select(schema.runs).order_by(schema.runs.c.started.desc())
-    return [RunRecord(**row) for row in catalog.rows(query)]
+def runs(
+    *,
+    experiment: str | None = None,
+    flow: str | None = None,
+    status: str | None = None,
+    since: date | None = None,
+    limit: int | None = None,
+) -> list[RunRecord]:
+    """The latest first."""
+    equal = {"experiment": _known("experiment", experiment), "flow": flow, "status": status}
+    return history.list_runs(Workspace().catalog, since=since, limit=limit, **equal)
 
 
-def describe_run(catalog: Catalog, reference: str) -> RunDetails:
-    """`reference` is a run's id, or its start or end."""
-    column, text = schema.runs.c.id, reference.strip()
-    fits = or_(column.startswith(text, autoescape=True), column.endswith(text, autoescape=True))
-    found = catalog.rows(select(schema.runs).where(fits).limit(2))
-    if len(found) != 1:
-        cause = f"{'several runs have' if found else 'no run has'} such an id"
-        raise InputError(reference, cause, "See `phytoflow lineage runs`")
-    steps = select(schema.steps).where(schema.steps.c.run_id == found[0]["id"])
-    listed = catalog.rows(steps.order_by(schema.steps.c.started))
-    return RunDetails(RunRecord(**found[0]), [StepRecord(**row) for row in listed])
+def show(run: Reference) -> history.RunDetails:
+    """A run with its steps, inputs and results."""
+    catalog = Workspace().catalog
+    return history.describe_run(catalog, find_run(catalog, str(run)))
 
 
-def events_of(catalog: Catalog, run_id: str) -> list[dict[str, Any]]:
-    column = schema.events.c
-    query = select(column.body).where(column.run_id == run_id).order_by(column.sequence)
-    return [row["body"] for row in catalog.rows(query)]
+def events(run: Reference) -> list[dict[str, Any]]:
+    """A run's OpenLineage events, in order."""
+    catalog = Workspace().catalog
+    return history.events_of(catalog, find_run(catalog, str(run)).id)
 
 
-def _by_file(catalog: Catalog, path: Path) -> list[str]:
-    """A photo stands for its latest row; any other file is known by its content."""
-    digest, observed = digest_of_file(path), schema.observations.c
-    rows = catalog.rows(
-        select(observed.lineage_id, observed.image).where(
-            observed.sha256 == digest, observed.lineage_id.is_not(None)
-        )
+def _walk(reference: Reference, direction: Direction, as_it_was: bool) -> list[Origin]:
+    catalog = Workspace().catalog
+    return walk(
+        catalog, resolve(catalog, str(reference), direction, as_it_was=as_it_was), direction
     )
-    if rows:
-        return [max(rows, key=lambda row: path.resolve().match(row["image"]))["lineage_id"]]
-    nodes, steps = schema.nodes, schema.steps
-    made = select(nodes.c.id).outerjoin(steps).where(nodes.c.sha256 == digest)
-    latest = made.order_by((nodes.c.name == str(path.resolve())).desc(), steps.c.started.desc())
-    return [row["id"] for row in catalog.rows(latest.limit(1))]
 
 
-def _by_image_name(catalog: Catalog, name: str) -> list[str]:
-    observed = schema.observations.c
-    fits = (literal("/") + observed.image).endswith("/" + name, autoescape=True)
-    query = select(observed.lineage_id).where(fits, observed.lineage_id.is_not(None)).distinct()
-    return [row["lineage_id"] for row in catalog.rows(query.limit(6))]
+def upstream(reference: Reference) -> list[Origin]:
+    """The thing and all that it came from, nearest first."""
+    return _walk(reference, "upstream", as_it_was=False)
 
 
-def _by_id(catalog: Catalog, prefix: str) -> list[str]:
-    column = schema.nodes.c.id
-    query = select(column).where(column.between(prefix, prefix + "~")).limit(6)
-    return [row["id"] for row in catalog.rows(query)] if len(prefix) >= MIN_PREFIX else []
+def downstream(reference: Reference) -> list[Origin]:
+    """The thing and all that was made from it, nearest first."""
+    return _walk(reference, "downstream", as_it_was=True)
 
 
-def resolve(catalog: Catalog, reference: str) -> str:
-    """The id of the node that a file, an id, the start of one or an image's name stands for."""
-    if os.path.isfile(reference):  # noqa: PTH113 (Path raises on a name that is too long.)
-        found = _by_file(catalog, Path(reference))
-        cause = "no run in this workspace used or made a file with this content"
-    else:
-        found = _by_id(catalog, reference) or _by_image_name(catalog, reference)
-        cause = "nothing in this workspace has this id or name"
-    if len(found) > 1:
-        cause = f"this could be {some(found)}"
-    if len(found) != 1:
-        raise InputError(reference, cause, "Pass a lineage_id from traits.csv")
-    return found[0]
+def graph(origins: Sequence[Origin]) -> bytes:
+    """What `upstream` or `downstream` gave, drawn as SVG."""
+    from phytoflow.lineage.drawing import draw
+
+    return draw(origins)
 
 
-def upstream(catalog: Catalog, reference: str) -> list[Origin]:
-    """The node and all that it was made from, nearest first."""
-    inputs: dict[str, list[str]] = {}
-    frontier = [resolve(catalog, reference)]
-    while frontier:
-        inputs |= {node: [] for node in frontier}
-        edges = catalog.rows_with(schema.edges.c.output, frontier)
-        for edge in edges:
-            inputs[edge["output"]].append(edge["input"])
-        frontier = sorted({edge["input"] for edge in edges} - inputs.keys())
-    nodes = {row["id"]: Node(**row) for row in catalog.rows_with(schema.nodes.c.id, inputs)}
-    step_ids = {node.step_id for node in nodes.values() if node.step_id}
-    steps = {row["id"]: StepRecord(**row) for row in catalog.rows_with(schema.steps.c.id, step_ids)}
-    runs = catalog.rows_with(schema.runs.c.id, {step.run_id for step in steps.values()})
-    code = {row["id"]: row["code_version"] for row in runs}
-    origins = []
-    for node_id, sources in inputs.items():
-        step = steps.get(nodes[node_id].step_id or "")
-        origins.append(Origin(nodes[node_id], step, code[step.run_id] if step else None, sources))
-    return origins
+def impact(reference: Reference) -> impacts.Impact:
+    """The rows, files, models and runs that are affected if this was bad."""
+    return impacts.impact(Workspace().catalog, downstream(reference))
+
+
+def diff(first: Reference = "previous", second: Reference = "latest") -> differences.Diff:
+    """What differs between two runs."""
+    workspace = Workspace()
+    one, other = (find_run(workspace.catalog, str(each)) for each in (first, second))
+    return differences.diff(workspace, one, other)
+
+
+def cost(reference: Reference | None = None, **filters: Any) -> list[costs.StageCost]:
+    """Of a run, of the steps behind a result, or of all the runs that the `runs` filters leave."""
+    catalog = Workspace().catalog
+    chosen = runs_named(catalog, str(reference)) if reference else runs(**filters)
+    if reference and not chosen:
+        steps = {each.step.id: each.step for each in upstream(reference) if each.step}
+        return costs.costs(steps.values())
+    rows = catalog.rows_with(schema.steps.c.run_id, [run.id for run in chosen])
+    return costs.costs([StepRecord(**row) for row in rows])
+
+
+def verify(reference: Reference | None = None) -> verification.Verification:
+    """Hash again every file behind a result, or behind all of them."""
+    nodes = [each.node for each in _walk(reference, "upstream", True)] if reference else None
+    return verification.verify(Workspace(), nodes)

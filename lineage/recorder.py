@@ -1,178 +1,51 @@
 """The one recorder. It writes each step to the catalog, to MLflow and as OpenLineage events."""
 
+import os
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from contextvars import ContextVar
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import LiveSpan
-from prefect.runtime import flow_run, task_run
-from sqlalchemy import Connection
+from prefect.runtime import task_run
+from sqlalchemy import Connection, bindparam, delete
 
-from phytoflow.lineage.code_version import code_version
-from phytoflow.lineage.openlineage_events import event
+from phytoflow.lineage.openlineage_events import event, store_event
+from phytoflow.lineage.prefect_artifacts import PrefectPage
+from phytoflow.lineage.steps import NodeFile, Stage, Step
 from phytoflow.lineage.tracking import Tracker
 from phytoflow.store import schema
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.catalog import add_rows, replace_rows
-from phytoflow.store.hashing import digest_of_file, key_of
-from phytoflow.store.lineage_records import Node, RunRecord, StepRecord
+from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.lineage_records import Kind, Node, Role, RunRecord, StepRecord
+from phytoflow.store.secrets import without_secrets
 from phytoflow.store.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Stage:
-    """Raise `version` with any change that alters the results: the old ones then go stale."""
-
-    name: str
-    version: int
-
-    def key(self, *inputs: object) -> str:
-        return key_of(self.name, self.version, *inputs)
+_open_step: ContextVar[str | None] = ContextVar("step", default=None)
 
 
-@dataclass
-class Step:
-    """What a stage used and made. It is committed as a whole, or not at all."""
-
-    id: str
-    inputs: dict[str, Node] = field(default_factory=dict)
-    outputs: dict[str, Node] = field(default_factory=dict)
-    edges: list[dict[str, str]] = field(default_factory=list)
-    metrics: dict[str, float] = field(default_factory=dict)
-    writes: list[Callable[[Connection], object]] = field(default_factory=list)
-    """More to write in the transaction that commits the step."""
-
-    def made(self, node: Node, *sources: Node) -> Node:
-        self.outputs[node.id] = replace(node, step_id=self.id)
-        self.inputs |= {source.id: source for source in sources if source.id not in self.outputs}
-        self.edges += [{"output": node.id, "input": source.id} for source in sources]
-        return self.outputs[node.id]
-
-
-def _now() -> datetime:
+def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def _status(error: BaseException | None) -> str:
+def status_after(error: BaseException | None) -> str:
     if error is None:
         return "completed"
     return "failed" if isinstance(error, Exception) else "interrupted"
 
 
-class Recorder:
-    def __init__(
-        self, workspace: Workspace, run: RunRecord, tracker: Tracker, root: LiveSpan
-    ) -> None:
-        self.workspace, self.run, self.tracker, self._root = workspace, run, tracker, root
-        self.metrics: dict[str, float] = {}
-        """The steps' metrics, summed by name."""
-        self.models: list[Node] = []
-
-    def count(self, metrics: Mapping[str, float]) -> None:
-        self.metrics |= {name: self.metrics.get(name, 0) + metrics[name] for name in metrics}
-
-    def known(self, keys: Collection[str]) -> dict[str, Node]:
-        """The results that exist already, by key. One whose artifact was lost does not."""
-        nodes = [Node(**row) for row in self.workspace.catalog.rows_with(schema.nodes.c.id, keys)]
-        stored = self.workspace.artifacts.path
-        return {node.id: node for node in nodes if not node.sha256 or stored(node.sha256).exists()}
-
-    def sources_of(self, node: Node) -> list[Node]:
-        catalog = self.workspace.catalog
-        inputs = [edge["input"] for edge in catalog.rows_with(schema.edges.c.output, [node.id])]
-        return [Node(**row) for row in catalog.rows_with(schema.nodes.c.id, inputs)]
-
-    def use_model(self, model: Node, weights: Path, registry_name: str) -> Node:
-        """Keep and register the weights. Gives the node with its version in the registry."""
-        artifacts = self.workspace.artifacts
-        return self.register(
-            model, artifacts.path(artifacts.put(weights.read_bytes())), registry_name
-        )
-
-    def register(self, model: Node, source: Path, registry_name: str) -> Node:
-        version = self.tracker.register_model(model, registry_name, source)
-        self.tracker.log_parameters({"model_version": version, "model_sha256": model.id})
-        registered = replace(
-            model, details=model.details | {"version": f"{registry_name}/{version}"}
-        )
-        self.models.append(registered)
-        return registered
-
-    def deliver(self, result: Node, folder: Path) -> Path:
-        """Copy a stored result to the user's folder and to the MLflow run, under its name."""
-        content = self.workspace.artifacts.get(str(result.sha256))
-        write_atomically(folder / result.name, content)
-        self.tracker.log_file(result.name, content)
-        return folder / result.name
-
-    def withdraw(self, path: Path) -> None:
-        """Remove an earlier result that would pass for this run's, unless it was edited."""
-        if path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists():
-            path.unlink()
-
-    @contextmanager
-    def step(self, stage: Stage, **parameters: Any) -> Iterator[Step]:
-        """Record the Prefect task that this is called in."""
-        step, started, started_ns = Step(str(task_run.get_id())), _now(), time.time_ns()
-        identity = (step.id, stage.name)
-
-        def commit(error: BaseException | None) -> None:
-            status, seconds = _status(error), (time.time_ns() - started_ns) / 1e9
-            done = Step(step.id) if error else step
-            record = StepRecord(
-                id=step.id,
-                run_id=self.run.id,
-                stage=stage.name,
-                stage_version=stage.version,
-                status=status,
-                started=started,
-                seconds=seconds,
-                parameters=parameters,
-                metrics=done.metrics,
-            )
-            inputs, outputs = done.inputs.values(), done.outputs.values()
-            body = event(
-                self.run,
-                status,
-                parameters,
-                step=identity,
-                inputs=inputs,
-                outputs=outputs,
-                error=error,
-            )
-            with self.workspace.catalog.transaction() as connection:
-                add_rows(connection, schema.steps, [asdict(record)])
-                replace_rows(connection, schema.nodes, [vars(node) for node in outputs])
-                add_rows(connection, schema.nodes, [vars(node) for node in inputs])
-                add_rows(connection, schema.edges, done.edges)
-                for write in done.writes:
-                    write(connection)
-                self._emit(connection, body)
-            self.count(done.metrics | {f"seconds/{stage.name}": seconds})
-            self.tracker.log_step(self._root, record, started_ns)
-
-        with self.workspace.catalog.transaction() as connection:
-            self._emit(connection, event(self.run, "running", parameters, step=identity))
-        with _finishing(commit):
-            yield step
-
-    def _emit(self, connection: Connection, body: dict[str, Any]) -> None:
-        add_rows(connection, schema.events, [{"run_id": self.run.id, "body": body}])
-
-    def save_run(self, error: BaseException | None = None) -> None:
-        with self.workspace.catalog.transaction() as connection:
-            replace_rows(connection, schema.runs, [asdict(self.run)])
-            self._emit(
-                connection, event(self.run, self.run.status, self.run.parameters, error=error)
-            )
+def _cpu_seconds() -> float:
+    """Of all of this process's threads, and of the children that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 @contextmanager
-def _finishing(finish: Callable[[BaseException | None], None]) -> Iterator[None]:
+def finishing(finish: Callable[[BaseException | None], None]) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
@@ -181,41 +54,173 @@ def _finishing(finish: Callable[[BaseException | None], None]) -> Iterator[None]
     finish(None)
 
 
-@contextmanager
-def recording(
-    workspace: Workspace, experiment: str, parameters: Mapping[str, Any]
-) -> Iterator[Recorder]:
-    """Record the Prefect flow that this is called in."""
-    run_id, flow, started = str(flow_run.get_id()), str(flow_run.get_flow_name()), _now()
-    tags = {
-        "phytoflow.run_id": run_id,
-        "phytoflow.code_version": code_version(),
-        "mlflow.source.name": flow,
-    }
-    tracker = Tracker(workspace, experiment, f"{flow}-{run_id[-8:]}", tags)
-    tracker.log_parameters(parameters)
-    run = RunRecord(
-        id=run_id,
-        flow=flow,
-        experiment=experiment,
-        status="running",
-        started=started,
-        seconds=None,
-        parameters=dict(parameters),
-        metrics={},
-        code_version=code_version(),
-        mlflow_run_id=tracker.run_id,
-    )
+class Recorder:
+    is_replay = False
 
-    def finish(error: BaseException | None) -> None:
-        seconds, metrics = (_now() - started).total_seconds(), dict(recorder.metrics)
-        recorder.run = replace(run, status=_status(error), seconds=seconds, metrics=metrics)
-        recorder.save_run(error)
-        tracker.log_metrics(metrics)
-        tracker.end(recorder.run.status)
+    def __init__(
+        self, workspace: Workspace, run: RunRecord, tracker: Tracker, page: PrefectPage
+    ) -> None:
+        self.workspace, self.run, self.tracker, self.page = workspace, run, tracker, page
+        self.metrics: dict[str, float] = {}
+        """The steps' metrics, summed by name."""
+        self.models: list[Node] = []
 
-    with tracker.trace(flow) as root:
-        recorder = Recorder(workspace, run, tracker, root)
-        recorder.save_run()
-        with _finishing(finish):
-            yield recorder
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """The run's pages, by the name of their service."""
+        return [("Prefect", self.page.url), ("MLflow", self.tracker.url)]
+
+    def count(self, metrics: Mapping[str, float]) -> None:
+        self.metrics |= {name: self.metrics.get(name, 0) + metrics[name] for name in metrics}
+
+    def pin(self, **parameters: str) -> None:
+        """Record what a default or a name stood for, since it may mean another thing later."""
+        self.run = replace(self.run, parameters=self.run.parameters | parameters)
+
+    def known(self, keys: Collection[str]) -> dict[str, Node]:
+        """The results that exist already, by key. One whose artifact was lost does not."""
+        nodes = [Node(**row) for row in self.workspace.catalog.rows_with(schema.nodes.c.id, keys)]
+        stored = self.workspace.artifacts.path
+        return {node.id: node for node in nodes if not node.sha256 or stored(node.sha256).exists()}
+
+    def recall(self, key: str, kind: Kind, name: str) -> Node | None:
+        """One result that need not be made again."""
+        return self.known([key]).get(key)
+
+    def sources_of(self, node: Node) -> list[Node]:
+        catalog = self.workspace.catalog
+        inputs = [edge["input"] for edge in catalog.rows_with(schema.edges.c.output, [node.id])]
+        return [Node(**row) for row in catalog.rows_with(schema.nodes.c.id, inputs)]
+
+    def attach(
+        self, role: Role, placed: Sequence[tuple[Node, str | Path]], files: Iterable[NodeFile] = ()
+    ) -> None:
+        """List nodes, each with its path or "", among the run's inputs or its results."""
+        rows = [
+            {"run_id": self.run.id, "node_id": node.id, "path": str(path), "role": role}
+            for node, path in placed
+        ]
+        with self.workspace.catalog.transaction() as connection:
+            add_rows(connection, schema.nodes, [vars(node) for node, _ in placed])
+            add_rows(connection, schema.run_nodes, rows)
+            self._list_files(connection, files)
+
+    def snapshot(self, path: Path, kind: Kind) -> Node:
+        """People edit their tables in place, so the record keeps the version that was used."""
+        digest = self.workspace.artifacts.put(path.read_bytes())
+        node = Node(digest, kind, path.name, digest, {"path": str(path)})
+        self.attach("input", [(node, path)], [NodeFile(node.id, path, digest)])
+        return node
+
+    def use_model(self, model: Node, weights: Path, registry_name: str) -> Node:
+        """Keep and register the weights. Gives the node with its version in the registry."""
+        artifacts = self.workspace.artifacts
+        stored = artifacts.path(artifacts.put(weights.read_bytes()))
+        return self.register(model, stored, registry_name)
+
+    def register(self, model: Node, source: Path, registry_name: str) -> Node:
+        version = self.tracker.register_model(model, registry_name, source)
+        registered = replace(model, details=model.details | {"version": version})
+        self.models.append(registered)
+        return registered
+
+    def use_template(self, name: str, text: str) -> Node:
+        """Keep a prompt's template, with its version in MLflow's prompt registry."""
+        digest = self.workspace.artifacts.put(text.encode())
+        version = self.tracker.register_prompt(name, text)
+        return Node(digest, "template", name, digest, {"version": version})
+
+    def deliver(self, result: Node, folder: Path) -> Path:
+        """Copy a stored result to the user's folder, to MLflow and to the run's Prefect page."""
+        path, digest = folder / result.name, str(result.sha256)
+        content = self.workspace.artifacts.get(digest)
+        write_atomically(path, content)
+        copies = [path, self.tracker.log_file(result.name, content)]
+        self.attach("result", [(result, path)], [NodeFile(result.id, at, digest) for at in copies])
+        self.page.show_file(path, content, self.tracker.url_of(result.name))
+        return path
+
+    def withdraw(self, path: Path) -> None:
+        """Remove an earlier result that would pass for this run's, unless it was edited."""
+        if path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists():
+            path.unlink()
+
+    def add_files(self, files: Iterable[NodeFile]) -> None:
+        with self.workspace.catalog.transaction() as connection:
+            self._list_files(connection, files)
+
+    def _list_files(self, connection: Connection, files: Iterable[NodeFile]) -> None:
+        home, column = f"{self.workspace.home}{os.sep}", schema.node_files.c
+        rows = [vars(file) | {"path": str(file.path).removeprefix(home)} for file in files]
+        if rows:
+            outdated = (column.path == bindparam("path")) & (column.sha256 != bindparam("sha256"))
+            connection.execute(delete(schema.node_files).where(outdated), rows)
+            add_rows(connection, schema.node_files, rows)
+
+    @contextmanager
+    def step(self, stage: Stage, **parameters: Any) -> Iterator[Step]:
+        """Record the Prefect task that this is called in."""
+        step, parent = Step(str(task_run.get_id())), _open_step.get()
+        started, clock, cpu = now(), time.perf_counter(), _cpu_seconds()
+        identity = (step.id, stage.name)
+
+        def commit(error: BaseException | None) -> None:
+            _open_step.reset(token)
+            done = Step(step.id) if error else step
+            record = StepRecord(
+                id=step.id,
+                run_id=self.run.id,
+                parent_id=parent,
+                stage=stage.name,
+                stage_version=stage.version,
+                status=status_after(error),
+                started=started,
+                seconds=time.perf_counter() - clock,
+                cpu_seconds=_cpu_seconds() - cpu,
+                parameters=parameters,
+                metrics=done.metrics,
+            )
+            inputs, outputs = done.inputs.values(), done.outputs.values()
+            body = event(
+                self.run,
+                record.status,
+                parameters,
+                step=identity,
+                inputs=inputs,
+                outputs=outputs,
+                error=self._described(error),
+            )
+            with self.workspace.catalog.transaction() as connection:
+                add_rows(connection, schema.steps, [vars(record)])
+                replace_rows(connection, schema.nodes, [vars(node) for node in outputs])
+                add_rows(connection, schema.nodes, [vars(node) for node in inputs])
+                add_rows(connection, schema.edges, done.edges)
+                self._list_files(connection, done.files)
+                for write in done.writes:
+                    write(connection)
+                self._emit(connection, body)
+            self.count(done.metrics | {f"seconds/{stage.name}": record.seconds})
+            self.tracker.end_step(record, done.chat)
+
+        with self.workspace.catalog.transaction() as connection:
+            self._emit(connection, event(self.run, "running", parameters, step=identity))
+        self.tracker.start_step(step.id, parent, stage, parameters)
+        token = _open_step.set(step.id)
+        with finishing(commit):
+            yield step
+
+    def _described(self, error: BaseException | None) -> str | None:
+        if error is None:
+            return None
+        return without_secrets(str(error) or type(error).__name__, self.workspace.settings)
+
+    def _emit(self, connection: Connection, body: dict[str, Any]) -> None:
+        store_event(connection, self.run.id, body, self.workspace.settings)
+
+    def save_run(self, error: BaseException | None = None) -> None:
+        run = self.run
+        with self.workspace.catalog.transaction() as connection:
+            replace_rows(connection, schema.runs, [vars(run)])
+            self._emit(
+                connection, event(run, run.status, run.parameters, error=self._described(error))
+            )

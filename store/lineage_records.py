@@ -5,18 +5,24 @@ from datetime import datetime
 from typing import Any, Literal
 
 Kind = Literal[
+    "listing",
     "image",
     "metadata",
+    "data",
+    "paper",
+    "question",
     "model",
     "mask",
+    "mask-file",
     "traits",
     "row",
     "table",
+    "script",
     "report",
-    "file",
-    "paper",
     "notes",
     "problem",
+    "baselines",
+    "template",
     "prompt",
     "reply",
     "proposal",
@@ -24,9 +30,18 @@ Kind = Literal[
     "trial",
     "critique",
     "iteration",
+    "clock",
     "recommendation",
     "assessment",
+    "plan",
 ]
+UNSTORED: frozenset[Kind] = frozenset({"image", "mask-file"})
+"""The workspace keeps only the checksum of these. Other nodes with one have an artifact."""
+DECISIONS: frozenset[Kind] = frozenset(
+    {"notes", "proposal", "candidate", "critique", "clock", "recommendation", "plan"}
+)
+"""These cannot be computed again, so a replay follows the recorded ones."""
+Role = Literal["input", "result"]
 
 
 @dataclass(frozen=True)
@@ -47,11 +62,14 @@ class StepRecord:
 
     id: str
     run_id: str
+    parent_id: str | None
+    """The step that it ran inside, whose times include its own."""
     stage: str
     stage_version: int
     status: str
     started: datetime
     seconds: float
+    cpu_seconds: float
     parameters: dict[str, Any]
     metrics: dict[str, float]
 

@@ -5,25 +5,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[str, int, int], None]
-_listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("progress", default=())
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
+    token = _listeners.set((*_listeners.get(), listener))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listeners.reset(token)
 
 
 class Progress:
     def __init__(self, activity: str, total: int) -> None:
         self._activity, self._total, self._done = activity, total, 0
-        self._listener = _listener.get()
+        self._listeners = _listeners.get() if total else ()
         self.advance(0)
 
     def advance(self, amount: int = 1) -> None:
         self._done += amount
-        if self._listener and self._total:
-            self._listener(self._activity, self._done, self._total)
+        for listener in self._listeners:
+            listener(self._activity, self._done, self._total)

@@ -3,9 +3,18 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from phytoflow.store.errors import InputError
+from phytoflow.store.settings import load_settings
 
 # A flow may run in another process, with another working folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
@@ -13,6 +22,24 @@ Keep = Literal["auto", "largest", "all"]
 View = Literal["side", "top"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DEFAULT_MODEL = "default"
+BUILT_IN = "built-in"
+Llm = Annotated[
+    str,
+    Field(
+        default_factory=lambda: load_settings().llm or BUILT_IN,
+        description="A LiteLLM model, or 'built-in'. By default PHYTOFLOW_LLM, else built-in.",
+    ),
+]
+RESULTS = Path("phytoflow-results")
+
+
+def _out(default: str | Path) -> Any:
+    return Field(Path(default), validate_default=True, description="The folder for the results.")
+
+
+def _refuse_to_overwrite(source: Path | None, out: Path, *results: str) -> None:
+    if source in [out / name for name in results]:
+        raise InputError(str(source), "the results would overwrite it", "Choose another --out")
 
 
 class Request(BaseModel):
@@ -20,24 +47,42 @@ class Request(BaseModel):
 
     @classmethod
     def of(cls, **options: Any) -> Self:
+        """An option that is None or empty, as a form leaves it, takes its default."""
+        given = {
+            name: value
+            for name, value in options.items()
+            if value not in (None, "") or name not in cls.model_fields
+        }
         try:
-            return cls(**options)
+            return cls(**given)
         except ValidationError as error:
             problem = error.errors()[0]
             option = "--" + str(problem["loc"][0]).replace("_", "-")
+            if problem["type"] == "missing":
+                raise InputError(option, "it is empty", "Fill it in") from error
             cause = f"{problem['input']!r} is not allowed"
             raise InputError(option, cause, problem["msg"]) from error
+
+    @property
+    def results_folder(self) -> Path | None:
+        return getattr(self, "out", None)
+
+
+class DemoRequest(Request):
+    out: AbsolutePath = _out("phytoflow-demo")
 
 
 class SegmentRequest(Request):
     images: AbsolutePath = Field(description="A folder of photos, or one photo.")
-    out: AbsolutePath = Field(description="The folder for the results.")
+    out: AbsolutePath = _out("phytoflow-masks")
     model: Annotated[str, BeforeValidator(str)] = Field(
-        DEFAULT_MODEL, description="'default', or a .safetensors decoder."
+        DEFAULT_MODEL,
+        description="'default', a registered NAME/VERSION, or a .safetensors decoder.",
     )
 
 
 class RunRequest(SegmentRequest):
+    out: AbsolutePath = _out(RESULTS)
     metadata: AbsolutePath | None = Field(
         None, description="A CSV or xlsx table with a row for each image or for each plant."
     )
@@ -62,6 +107,17 @@ class RunRequest(SegmentRequest):
     )
     simulated: bool = Field(False, description="Makes the report say that the data is simulated.")
 
+    @model_validator(mode="after")
+    def _keeps_the_metadata(self) -> Self:
+        _refuse_to_overwrite(self.metadata, self.out, "traits.csv", "ranking.csv")
+        return self
+
+
+class WatchRequest(RunRequest):
+    settle: float = Field(
+        10, ge=0, le=3600, description="Seconds that a file must stay unchanged to count as copied."
+    )
+
 
 class PretrainRequest(Request):
     out: AbsolutePath = Field(description="The .safetensors file to write.")
@@ -75,8 +131,12 @@ class PretrainRequest(Request):
     encoder: str = Field("vit_small_patch14_dinov2.lvd142m", description="A timm ViT.")
     blocks: int = Field(6, ge=2, description="How many of its blocks to use.")
     start: str | None = Field(None, description="A model to go on from, with its own encoder.")
-    steps: int = Field(5000, ge=40)
-    seed: int = Field(0, ge=0)
+    steps: int = Field(5000, ge=40, description="How many batches to train on.")
+    seed: int = Field(0, ge=0, description="Seeds the rendered scenes and the first weights.")
+
+    @property
+    def results_folder(self) -> Path:
+        return self.out.parent
 
 
 Metric = Literal["r2", "rmse", "mae", "pearson_r", "auc", "accuracy", "f1"]
@@ -92,7 +152,7 @@ class DiscoverRequest(Request):
     question: str = Field(
         pattern=r"\S", max_length=4000, description="What to predict, in plain words."
     )
-    out: AbsolutePath = Field(description="The folder for the results.")
+    out: AbsolutePath = _out("phytoflow-study")
     target: str | None = Field(None, description="The column to predict.")
     metric: Metric | None = Field(None, description="By default r2, auc or f1, by the target.")
     split: str | None = Field(None, description="random, spatial, time[:COL] or group[:COL].")
@@ -116,7 +176,7 @@ class DiscoverRequest(Request):
     time: float | None = Field(None, gt=0, description="Seconds for the search.")
     max_tokens: int | None = Field(None, ge=1, description="No iteration starts beyond this.")
     max_cost: float | None = Field(None, gt=0, description="The same, in US dollars.")
-    llm: str | None = Field(None, description="A LiteLLM model; by default, the built-in policy.")
+    llm: Llm
     role_llms: dict[AgentRole, str] = Field(
         default_factory=dict, description="Another model for a role."
     )
@@ -125,9 +185,37 @@ class DiscoverRequest(Request):
     sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")
     seed: int = Field(0, ge=0, lt=2**31, description="Another seed makes an independent study.")
 
+    @property
+    def uses_llm(self) -> bool:
+        return self.llm != BUILT_IN
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _refuse_to_overwrite(self.table, self.out, "predictions.csv", "sampling_plan.csv")
+        if self.role_llms and not self.uses_llm:
+            raise InputError("--role-llm", "the other roles have no model", "Pass --llm too")
+        return self
+
 
 class PredictRequest(Request):
     model: str = Field(pattern=r"\S", description="A registered model, as NAME or NAME/VERSION.")
     table: AbsolutePath = Field(description="A table with the columns that the model learned from.")
-    out: AbsolutePath = Field(description="The folder for the results.")
+    out: AbsolutePath = _out("phytoflow-predictions")
     sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")
+
+    @model_validator(mode="after")
+    def _keeps_the_table(self) -> Self:
+        _refuse_to_overwrite(self.table, self.out, "predictions.csv")
+        return self
+
+
+class ReplayRequest(Request):
+    result: str = Field(description="A run's id, a lineage_id, or a file that phytoflow wrote.")
+    out: AbsolutePath | None = Field(None, description="A folder to keep the recomputed files in.")
+
+
+class LineageQuestion(Request):
+    question: str = Field(
+        pattern=r"\S", max_length=2000, description="A question about runs or results."
+    )
+    llm: Llm

@@ -25,7 +25,7 @@ files = Table(
     tables,
     Column("path", Text, primary_key=True),
     Column("signature", Text, nullable=False),
-    Column("sha256", Text),
+    Column("sha256", Text, index=True),
     Column("taken", DateTime),
     Column("is_mask", Boolean, nullable=False),
 )
@@ -73,11 +73,13 @@ steps = Table(
     tables,
     Column("id", Text, primary_key=True),
     Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
+    Column("parent_id", Text),
     Column("stage", Text, nullable=False),
     Column("stage_version", Integer, nullable=False),
     Column("status", Text, nullable=False),
     Column("started", DateTime, nullable=False),
     Column("seconds", Float, nullable=False),
+    Column("cpu_seconds", Float, nullable=False),
     Column("parameters", JSON, nullable=False),
     Column("metrics", JSON, nullable=False),
 )
@@ -101,12 +103,40 @@ edges = Table(
     Column("input", Text, ForeignKey("nodes.id"), primary_key=True, index=True),
 )
 
+# What a run was given and what it delivered, whether it made that itself or reused it.
+run_nodes = Table(
+    "run_nodes",
+    tables,
+    Column("run_id", Text, ForeignKey("runs.id"), primary_key=True),
+    Column("node_id", Text, ForeignKey("nodes.id"), primary_key=True, index=True),
+    Column("path", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+)
+
+# The other files that belong to a node, as phytoflow last read or wrote them. A path inside the
+# workspace is relative to it.
+node_files = Table(
+    "node_files",
+    tables,
+    Column("path", Text, primary_key=True),
+    Column("node_id", Text, primary_key=True, index=True),
+    Column("sha256", Text, nullable=False),
+)
+
 events = Table(
     "events",
     tables,
     Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
     Column("body", JSON, nullable=False),
+)
+
+# The events that an OpenLineage endpoint has yet to accept.
+outbox = Table(
+    "outbox",
+    tables,
+    Column("sequence", BigInteger, ForeignKey("events.sequence"), primary_key=True),
+    Column("refusal", Text),
 )
 
 trait_parts = Table(

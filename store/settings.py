@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from tomllib import TOMLDecodeError
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -18,6 +18,12 @@ from phytoflow.store.errors import InputError
 def _usable_cores() -> int:
     # On a cluster the job's share counts, not the node's.
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return str(value.expanduser().resolve() if isinstance(value, Path) else value)
 
 
 class Settings(BaseSettings):
@@ -38,6 +44,13 @@ class Settings(BaseSettings):
     candidate_seconds: float = Field(default=60, gt=0)
     candidate_megabytes: int = Field(default=4096, ge=512)
     engines: Path | None = None
+    openlineage_url: HttpUrl | None = None
+    openlineage_api_key: SecretStr | None = None
+
+    def as_environment(self) -> dict[str, str]:
+        """For a process that starts in another folder, and so sees no phytoflow.toml."""
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        return {f"PHYTOFLOW_{name.upper()}": _as_text(value) for name, value in values.items()}
 
     @classmethod
     def settings_customise_sources(

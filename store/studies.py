@@ -175,6 +175,7 @@ class Exchange(Record):
 
     role: str
     model: str
+    prompt_version: str
     prompt: str
     reply: str
     node: str

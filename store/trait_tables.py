@@ -1,6 +1,7 @@
 """Measured traits, in immutable Parquet parts that the catalog lists."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -29,18 +30,30 @@ class TraitTables:
         add_rows(connection, schema.trait_parts, [{"sha256": digest, "rows": len(rows)}])
         return digest
 
+    def _intact_and_damaged(self) -> tuple[list[str], list[str]]:
+        listed = [row["sha256"] for row in self._catalog.rows(select(schema.trait_parts.c.sha256))]
+        damaged = [digest for digest in listed if not self._parts.is_intact(digest)]
+        return [digest for digest in listed if digest not in damaged], damaged
+
     def read(self, keys: Collection[str]) -> pd.DataFrame:
+        """The rows of a part that was changed or lost are left out."""
         with self._lock:
-            listed = self._catalog.rows(select(schema.trait_parts.c.sha256))
-            return self._query([row["sha256"] for row in listed], keys)
+            return self._query(self._intact_and_damaged()[0], keys)
+
+    def damaged(self, keys: Collection[str]) -> tuple[int, list[Path]]:
+        """How many parts there are and, if a row for `keys` is missing, the damaged ones."""
+        with self._lock:
+            intact, damaged = self._intact_and_damaged()
+            whole = not damaged or len(self._query(intact, keys)) == len(set(keys))
+        return len(intact + damaged), [] if whole else list(map(self._parts.path, damaged))
 
     def compact(self) -> None:
         column = schema.trait_parts.c
         with self._lock:
             listed = self._catalog.rows(select(column.sha256).where(column.rows < SMALL_PART_ROWS))
-            small = [row["sha256"] for row in listed]
-            if len(small) <= MAX_SMALL_PARTS:
+            if len(listed) <= MAX_SMALL_PARTS:
                 return
+            small = [row["sha256"] for row in listed if self._parts.is_intact(row["sha256"])]
             rows = self._query(small)
             with self._catalog.transaction() as connection:
                 connection.execute(delete(schema.trait_parts).where(column.sha256.in_(small)))

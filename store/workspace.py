@@ -1,6 +1,7 @@
 """The folder that holds a user's catalog, artifacts, traits and services."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phytoflow.store.artifacts import Artifacts
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 class Workspace:
     """Its parts load on first use, so that a command imports only what it needs."""
 
-    def __init__(self) -> None:
+    def __init__(self, records: Path | None = None) -> None:
+        """`records` puts the catalog, the artifacts and the traits elsewhere, for a replay."""
         self.settings = load_settings()
         self.home = self.settings.home.expanduser().resolve()
         try:
@@ -23,17 +25,25 @@ class Workspace:
         except OSError as error:
             cause = f"the workspace cannot be made ({error.strerror})"
             raise InputError(self.home, cause, "Set PHYTOFLOW_HOME to a folder of yours") from error
-        self.artifacts = Artifacts(self.home / "artifacts")
+        self._records = records or self.home
+        self.artifacts = Artifacts(self._records / "artifacts")
         self.mlflow_uri = f"sqlite:///{self.home / 'mlflow' / 'mlflow.db'}"
+
+    @property
+    def services(self) -> Path:
+        """Private even inside a shared workspace, since it holds the password."""
+        folder = self.home / "services"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
 
     @cached_property
     def catalog(self) -> "Catalog":
         from phytoflow.store.catalog import Catalog
 
-        return Catalog(self.home / "catalog.db")
+        return Catalog(self._records / "catalog.db")
 
     @cached_property
     def traits(self) -> "TraitTables":
         from phytoflow.store.trait_tables import TraitTables
 
-        return TraitTables(self.catalog, Artifacts(self.home / "traits"))
+        return TraitTables(self.catalog, Artifacts(self._records / "traits"))

@@ -1,6 +1,6 @@
 """Run a stage on just those images that have no result yet."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from phytoflow.lineage.recorder import Recorder
@@ -28,8 +28,10 @@ def compute_missing(
     activity: str,
     keys: Mapping[Photo, str],
     run_batch: Callable[[Sequence[Job], Progress], Sequence[Outcome]],
+    lost: Collection[str] = (),
 ) -> Results:
-    outcomes: dict[str, Outcome] = dict(recorder.known(set(keys.values())))
+    """`lost` holds keys that must be computed even if they have a node."""
+    outcomes: dict[str, Outcome] = dict(recorder.known(set(keys.values()).difference(lost)))
     # Copies of one photo share a key, and so are computed once.
     missing = list({key: photo for photo, key in keys.items() if key not in outcomes}.items())
     progress = Progress(activity, len(missing))

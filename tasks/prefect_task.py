@@ -8,7 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-from phytoflow.lineage.recorder import Stage
+from phytoflow.lineage.steps import Stage
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

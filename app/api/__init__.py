@@ -3,6 +3,7 @@
 from phytoflow.api.images import demo, dry_run, run, segment
 from phytoflow.api.servers import down, status, up
 from phytoflow.api.tables import discover, frame, predict
+from phytoflow.api.watching import watch
 
 __all__ = [
     "demo",
@@ -15,4 +16,5 @@ __all__ = [
     "segment",
     "status",
     "up",
+    "watch",
 ]

@@ -11,13 +11,10 @@ from phytoflow.api.working import working
 if TYPE_CHECKING:
     import pandas as pd
 
-    from phytoflow.flows.phenotyping import RunResult
     from phytoflow.flows.segmentation import SegmentResult
     from phytoflow.store.requests import RunRequest
     from phytoflow.tasks.readiness.linking import Links
-
-RESULTS = Path("phytoflow-results")
-DEMO_RESULTS = Path("phytoflow-demo")
+    from phytoflow.tasks.reports.outcomes import RunResult
 
 
 def _understand(request: RunRequest, quiet: bool) -> Links:
@@ -38,12 +35,12 @@ def dry_run(images: str | Path, *, quiet: bool = False, **options: Any) -> pd.Da
     """How `run` would link each image to a plant and a round, with none of the work done."""
     from phytoflow.store.requests import RunRequest
 
-    links = _understand(RunRequest.of(**{"images": images, "out": RESULTS} | options), quiet)
+    links = _understand(RunRequest.of(images=images, **options), quiet)
     return links.fields.rename_axis("image").reset_index()
 
 
 def run(
-    images: str | Path, *, out: str | Path = RESULTS, quiet: bool = False, **options: Any
+    images: str | Path, *, out: str | Path | None = None, quiet: bool = False, **options: Any
 ) -> RunResult:
     """Measure the plants in `images`, and write traits.csv, ranking.csv and report.html to `out`.
 
@@ -54,14 +51,19 @@ def run(
 
     request = RunRequest.of(images=images, out=out, **options)
     _understand(request, quiet)
-    with working(request.out, quiet):
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
         from phytoflow.flows.phenotyping import run_flow
 
-        return run_flow(request)
+        return start(run_flow, request)
 
 
 def segment(
-    images: str | Path, *, out: str | Path, model: str | Path = "default", quiet: bool = False
+    images: str | Path,
+    *,
+    out: str | Path | None = None,
+    model: str | Path = "default",
+    quiet: bool = False,
 ) -> SegmentResult:
     """Write a mask for each photo to `out`, in the same subfolders; 255 is any plant in view."""
     from phytoflow.store.requests import SegmentRequest
@@ -74,16 +76,20 @@ def segment(
     find_weights(request.model)
     folder = scan(Workspace(), request.images, checksum=False)
     mask_paths([photo.name for photo in folder.photos], request.out)
-    with working(request.out, quiet):
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
         from phytoflow.flows.segmentation import segment_flow
 
-        return segment_flow(request)
+        return start(segment_flow, request)
 
 
-def demo(*, out: str | Path = DEMO_RESULTS, quiet: bool = False) -> RunResult:
+def demo(*, out: str | Path | None = None, quiet: bool = False) -> RunResult:
     """Simulate a drought experiment in `out`, and run everything on it."""
-    folder = Path(out).expanduser().resolve()
-    with working(folder, quiet):
+    from phytoflow.store.requests import DemoRequest
+
+    request = DemoRequest.of(out=out)
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
         from phytoflow.flows.demo import demo_flow
 
-        return demo_flow(folder)
+        return start(demo_flow, request)

@@ -11,6 +11,8 @@ class Status:
     home: Path
     prefect_url: str | None
     mlflow_url: str | None
+    serving: bool
+    """Whether runs from the Prefect UI and from schedules are being taken."""
     user: str
     password_file: Path
 
@@ -25,30 +27,31 @@ def status() -> Status:
 
     workspace = Workspace()
     prefect, mlflow = (Service(workspace, name).url for name in ("prefect", "mlflow"))
-    return Status(workspace.home, prefect, mlflow, USER, password_file(workspace))
+    serving = Service(workspace, "runner").is_running
+    return Status(workspace.home, prefect, mlflow, serving, USER, password_file(workspace))
 
 
 def up() -> Status:
-    """Serve the Prefect and MLflow UIs on this machine's loopback address, until `down`."""
-    from phytoflow.services import mlflow_server, prefect_server
+    """Serve the Prefect and MLflow UIs, on loopback, and the deployments until `down`."""
+    from phytoflow.services import mlflow_server, runner
     from phytoflow.store.workspace import Workspace
 
     workspace = Workspace()
-    prefect, mlflow = prefect_server.start_pinned(workspace), mlflow_server.start(workspace)
-    prefect.wait_until_ready(prefect_server.HEALTH)
+    serving, mlflow = runner.start(workspace), mlflow_server.start(workspace)
+    runner.wait_until_ready(serving)
     mlflow.wait_until_ready(mlflow_server.HEALTH)
     return status()
 
 
 def down() -> Status:
-    """Stop the servers. While a run needs the Prefect server, that one stops once it is idle."""
+    """Stop the servers. A Prefect server that a command is using stops once it is idle."""
     from phytoflow.services import prefect_server
     from phytoflow.services.processes import Service
     from phytoflow.store.workspace import Workspace
 
     workspace = Workspace()
-    mlflow = Service(workspace, "mlflow")
-    with mlflow.lock:
-        mlflow.stop()
+    for service in (Service(workspace, name) for name in ("runner", "mlflow")):
+        with service.lock:
+            service.stop()
     prefect_server.stop_unless_needed(workspace)
     return status()

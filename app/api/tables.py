@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from phytoflow.api.terminal import print_facts
 from phytoflow.api.working import working
-from phytoflow.store.errors import InputError
 
 if TYPE_CHECKING:
     from phytoflow.store.problems import Problem
@@ -15,24 +14,13 @@ if TYPE_CHECKING:
     from phytoflow.tasks.evaluation.prediction_stage import PredictResult
     from phytoflow.tasks.reports.study_stage import DiscoverResult
 
-STUDY = Path("phytoflow-study")
-PREDICTIONS = Path("phytoflow-predictions")
 MAX_WITHHELD = 20
 
 
 def _request(table: str | Path, question: str, options: dict[str, Any]) -> DiscoverRequest:
     from phytoflow.store.requests import DiscoverRequest
-    from phytoflow.store.settings import load_settings
 
-    llm = options.get("llm") or load_settings().llm
-    request = DiscoverRequest.of(
-        **{"table": table, "question": question, "out": STUDY}
-        | options
-        | {"llm": None if llm == "built-in" else llm}
-    )
-    if request.role_llms and not request.llm:
-        raise InputError("--role-llm", "the other roles have no model", "Pass --llm too")
-    return request
+    return DiscoverRequest.of(table=table, question=question, **options)
 
 
 def _understand(request: DiscoverRequest, quiet: bool) -> Problem:
@@ -41,11 +29,6 @@ def _understand(request: DiscoverRequest, quiet: bool) -> Problem:
     from phytoflow.tasks.framing.problem import preview
     from phytoflow.tasks.framing.summary import summarise
 
-    if request.table.parent == request.out and request.table.name in (
-        "predictions.csv",
-        "sampling_plan.csv",
-    ):
-        raise InputError(request.table, "the results would overwrite it", "Choose another --out")
     if request.papers:
         find_papers(request.papers)
     table, problem, _ = preview(request)
@@ -76,17 +59,18 @@ def discover(
     """
     request = _request(table, question, options)
     _understand(request, quiet)
-    with working(request.out, quiet):
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
         from phytoflow.flows.discovery import discover_flow
 
-        return discover_flow(request)
+        return start(discover_flow, request)
 
 
 def predict(
     model: str,
     table: str | Path,
     *,
-    out: str | Path = PREDICTIONS,
+    out: str | Path | None = None,
     sandbox: bool = True,
     quiet: bool = False,
 ) -> PredictResult:
@@ -96,10 +80,9 @@ def predict(
     from phytoflow.tasks.evaluation.prediction_stage import find_model
 
     request = PredictRequest.of(model=model, table=table, out=out, sandbox=sandbox)
-    if request.table == request.out / "predictions.csv":
-        raise InputError(request.table, "the results would overwrite it", "Choose another --out")
     find_model(Workspace(), model)
-    with working(request.out, quiet):
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
         from phytoflow.flows.discovery import predict_flow
 
-        return predict_flow(request)
+        return start(predict_flow, request)

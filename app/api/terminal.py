@@ -24,7 +24,7 @@ def print_facts(lines: Iterable[tuple[str, object]]) -> None:
     listed, out = list(lines), console()
     width = max((len(topic) for topic, _ in listed), default=0)
     for topic, text in listed:
-        out.print(printable(f"{topic:{width}}  {text}"))
+        out.print(printable(f"{topic:{width}}  {text}" if width else text))
 
 
 @contextmanager

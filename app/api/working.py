@@ -1,25 +1,23 @@
 """What every function that runs a flow does around it."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from phytoflow.api.terminal import console, progress_bars
-from phytoflow.store.errors import InputError
+from phytoflow.store.artifacts import require_writable
+
+if TYPE_CHECKING:
+    from phytoflow.store.requests import Request
 
 
 @contextmanager
-def working(out: Path, quiet: bool) -> Iterator[None]:
+def working(request: "Request", quiet: bool) -> Iterator[None]:
     from phytoflow.services.prefect_server import connected
     from phytoflow.store.workspace import Workspace
 
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        cause = f"results cannot be written here ({error.strerror})"
-        raise InputError(out, cause, "Choose another --out") from error
+    if request.results_folder:
+        require_writable(request.results_folder)
     with ExitStack() as stack:
         with nullcontext() if quiet else console(errors=True).status("Starting"):
             stack.enter_context(connected(Workspace()))

@@ -19,6 +19,7 @@ for _command in (
     images.demo,
     images.run,
     images.segment,
+    images.watch,
     tables.discover,
     tables.predict,
     servers.up,

@@ -1,143 +1,124 @@
 """The commands that process images."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from phytoflow import api
-from phytoflow.api.images import DEMO_RESULTS, RESULTS
 from phytoflow.api.terminal import console, print_facts
 from phytoflow.cli.options import DateOrder, DryRun, Out, by_role
-from phytoflow.store.errors import counted, some
-
-if TYPE_CHECKING:
-    from phytoflow.flows.phenotyping import RunResult
 
 Images = Annotated[Path, Argument(metavar="IMAGES", help="A folder of photos, or one photo.")]
-Model = Annotated[str, Option(metavar="NAME", help="'default', or a .safetensors decoder.")]
-MAX_RANKINGS = 8
+Model = Annotated[
+    str,
+    Option(metavar="NAME", help="'default', a registered NAME/VERSION, or a .safetensors file."),
+]
+Metadata = Annotated[
+    Path | None, Option(metavar="TABLE", help="CSV or xlsx, with a row for each image or plant.")
+]
+Experiment = Annotated[str | None, Option(metavar="NAME", help="By default, the folder's name.")]
+Pattern = Annotated[
+    str | None, Option(metavar="TEXT", help="How files are named, such as '{plant}_{date}_*'.")
+]
+Column = Annotated[
+    list[str] | None,
+    Option(metavar="ROLE=NAME", help="A column's role, such as plant=Barcode. Repeatable."),
+]
+Modality = Annotated[str, Option(metavar="rgb", help="The kind of camera.")]
+View = Annotated[
+    str | None, Option(metavar="side|top", help="The view, where neither table nor name gives one.")
+]
+Scale = Annotated[float | None, Option(metavar="X", help="The scale; adds traits in mm.")]
+BaseRow = Annotated[
+    int | None,
+    Option(metavar="PX", help="The soil line in side views, from the top. By default it is found."),
+]
+Keep = Annotated[
+    str,
+    Option(
+        metavar="auto|largest|all",
+        help="Measure the largest plant or all in view; auto expects one and flags several.",
+    ),
+]
 
 
-def _unreadable(causes: Mapping[str, str]) -> list[tuple[str, str]]:
-    count = [("Unreadable", counted(len(causes), "image"))] if causes else []
-    return count + [("", f"{name}: {cause}") for name, cause in causes.items()]
-
-
-def _leaders(result: "RunResult") -> list[tuple[str, str]]:
-    """The first comparison of each experiment, if there are genotypes to rank."""
-    from phytoflow.tasks.reports.wording import ranking_lines
-
-    firsts = {each.experiment: each for each in reversed(result.comparisons)}
-    lines = [
-        ("Ranking", f"{name}: {line}" if len(firsts) > 1 else line)
-        for name, comparison in sorted(firsts.items())
-        if comparison.ranked == "genotype"
-        for line in ranking_lines(comparison)
-    ]
-    return lines[:MAX_RANKINGS]
-
-
-def _print_outcome(result: "RunResult") -> None:
-    from phytoflow.tasks.traits.definitions import FLAGS
-    from phytoflow.tasks.traits.quality import flag_counts
-
-    usable = len(result.traits) - len(result.unreadable)
-    work = f"{result.segmented} segmented now, {usable - result.segmented} reused"
-    flags = [
-        ("Flagged", f"{flag}, {counted(count, 'image')}. {FLAGS[flag]}")
-        for flag, count in flag_counts(result.traits).items()
-        if count and flag != "unreadable"
-    ]
-    console().print()
-    print_facts(
-        [
-            ("Done", f"{counted(usable, 'image')}: {work}"),
-            *_unreadable(result.unreadable),
-            *flags,
-            *_leaders(result),
-            ("Traits", result.report.with_name("traits.csv")),
-            ("Report", result.report),
-            ("Run", result.run_id),
-        ]
-    )
+def _as_keywords(column: list[str] | None, modality: str, **others: Any) -> dict[str, Any]:
+    columns = by_role(column, "--column", "plant=Barcode")
+    return others | {"columns": columns, "modality": modality.lower()}
 
 
 def run(
     images: Images,
-    metadata: Annotated[
-        Path | None,
-        Option(metavar="TABLE", help="CSV or xlsx, with a row for each image or plant."),
-    ] = None,
-    out: Out = RESULTS,
-    experiment: Annotated[
-        str | None, Option(metavar="NAME", help="By default, the folder's name.")
-    ] = None,
-    pattern: Annotated[
-        str | None, Option(metavar="TEXT", help="How files are named, such as '{plant}_{date}_*'.")
-    ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="ROLE=NAME", help="A column's role, such as plant=Barcode. Repeatable."),
-    ] = None,
+    metadata: Metadata = None,
+    out: Out = None,
+    experiment: Experiment = None,
+    pattern: Pattern = None,
+    column: Column = None,
     date_order: DateOrder = None,
-    modality: Annotated[str, Option(metavar="rgb", help="The kind of camera.")] = "rgb",
-    view: Annotated[
-        str | None,
-        Option(metavar="side|top", help="The view, where neither table nor name gives one."),
-    ] = None,
-    mm_per_px: Annotated[
-        float | None, Option(metavar="X", help="The scale; adds traits in mm.")
-    ] = None,
-    base_row: Annotated[
-        int | None,
-        Option(
-            metavar="PX", help="The soil line in side views, from the top. By default it is found."
-        ),
-    ] = None,
-    keep: Annotated[
-        str,
-        Option(
-            metavar="auto|largest|all",
-            help="Measure the largest plant or all in view; auto expects one and flags several.",
-        ),
-    ] = "auto",
+    modality: Modality = "rgb",
+    view: View = None,
+    mm_per_px: Scale = None,
+    base_row: BaseRow = None,
+    keep: Keep = "auto",
     model: Model = "default",
     dry_run: DryRun = False,
 ) -> None:
     """Measure plants in photos; write traits.csv, ranking.csv and report.html."""
-    options: dict[str, Any] = {
-        "metadata": metadata,
-        "out": out,
-        "experiment": experiment,
-        "pattern": pattern,
-        "columns": by_role(column, "--column", "plant=Barcode"),
-        "date_order": date_order,
-        "modality": modality.lower(),
-        "view": view,
-        "mm_per_px": mm_per_px,
-        "base_row": base_row,
-        "keep": keep,
-        "model": model,
-    }
-    if dry_run:
-        api.dry_run(images, **options)
+    options = _as_keywords(**locals())
+    if options.pop("dry_run"):
+        api.dry_run(**options)
     else:
-        _print_outcome(api.run(images, **options))
+        result = api.run(**options)
+        console().print()
+        print_facts(result.facts)
 
 
-def segment(images: Images, out: Out, model: Model = "default") -> None:
+def watch(
+    images: Annotated[
+        Path | None,
+        Argument(metavar="[DIR]", help="The folder. With none, the watches are listed."),
+    ] = None,
+    every: Annotated[float, Option(metavar="SECONDS", help="The time between looks.")] = 120,
+    settle: Annotated[
+        float, Option(metavar="SECONDS", help="How long a new file must stay unchanged.")
+    ] = 10,
+    stop: Annotated[bool, Option("--stop", help="Stop watching the folder.")] = False,
+    metadata: Metadata = None,
+    out: Out = None,
+    experiment: Experiment = None,
+    pattern: Pattern = None,
+    column: Column = None,
+    date_order: DateOrder = None,
+    modality: Modality = "rgb",
+    view: View = None,
+    mm_per_px: Scale = None,
+    base_row: BaseRow = None,
+    keep: Keep = "auto",
+    model: Model = "default",
+) -> None:
+    """Process new photos in a folder on a schedule, in the background, and refresh the report."""
+    options = _as_keywords(**locals())
+    with console(errors=True).status("Starting"):
+        watches = api.watch(**options)
+    lines: list[tuple[str, object]] = []
+    for each in watches:
+        pace = f"every {each.every:g} s" if each.every else "as set in the Prefect UI"
+        lines += [("Watching", f"{each.images}, {pace}"), ("  Report", each.out / "report.html")]
+        lines += [("  Last look", each.last_tick or "none yet")]
+    if images and not stop and metadata and not metadata.exists():
+        lines.append(("Note", f"{metadata} is not there yet; it will be used once it is"))
+    if watches and not api.status().serving:
+        lines.append(("Note", "Nothing is being processed. `phytoflow up` goes on with it"))
+    print_facts(lines or [("", "No folder is being watched.")])
+
+
+def segment(images: Images, out: Out = None, model: Model = "default") -> None:
     """Write a mask for each photo: 255 is any plant in view."""
-    result = api.segment(images, out=out, model=model)
-    done = f"{counted(len(result.masks), 'mask')} in {out}: {result.segmented} segmented now"
-    skipped = [("Skipped", f"not PNG, JPEG or TIFF: {some(result.unsupported)}")] * bool(
-        result.unsupported
-    )
-    print_facts([("Done", done), *_unreadable(result.unreadable), *skipped, ("Run", result.run_id)])
+    print_facts(api.segment(images, out=out, model=model).facts)
 
 
-def demo(out: Out = DEMO_RESULTS) -> None:
+def demo(out: Out = None) -> None:
     """Run everything on a simulated experiment."""
     console().print(
         "This demo's data is simulated: 3 genotypes, watered or in drought, from the side."
@@ -145,7 +126,8 @@ def demo(out: Out = DEMO_RESULTS) -> None:
     result = api.demo(out=out)
     from phytoflow.flows.demo import PLANTED
 
-    _print_outcome(result)
+    console().print()
+    print_facts(result.facts)
     console().print(f"\nWhat the simulator planted: {PLANTED}")
     console().print(
         f"Trace a number:  phytoflow lineage upstream {result.traits['lineage_id'].iloc[-1]}"

@@ -1,114 +1,191 @@
-"""The commands that read the record."""
+"""The commands that read, check and export the record."""
 
-import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import phytoflow
-from phytoflow.api.terminal import console, print_facts, printable
+from phytoflow.api.terminal import print_facts, progress_bars
+from phytoflow.cli.options import AsJson, Llm, print_json
+from phytoflow.store.artifacts import write_atomically
+from phytoflow.store.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from phytoflow.lineage.queries import Origin
+    from phytoflow.lineage.answers import Answer
 
 app = Typer(help="Show where results came from.", no_args_is_help=True, rich_markup_mode=None)
-AsJson = Annotated[bool, Option("--json", help="Print JSON, with nothing left out.")]
-MAX_INPUTS_OF_A_KIND = 3
+_WHAT = "A file, an image, mask:IMAGE, a lineage_id, a model, a prompt or a run."
+What = Annotated[str, Argument(metavar="WHAT", help=_WHAT)]
+Anything = Annotated[
+    str | None, Argument(metavar="[WHAT]", help=f"{_WHAT} By default, everything.")
+]
+Run = Annotated[str, Argument(metavar="RUN", help="An id, 'latest', 'previous', or a result file.")]
+Kind = Annotated[str | None, Option(metavar="model|image|…", help="List only these.")]
+Graph = Annotated[Path | None, Option(metavar="FILE.svg", help="Also draw it.")]
+Experiment = Annotated[str | None, Option(metavar="NAME", help="Only this experiment's runs.")]
+Flow = Annotated[str | None, Option(metavar="run|discover|…", help="Only this flow's runs.")]
+Status = Annotated[str | None, Option(metavar="completed|failed|…", help="Only such runs.")]
+Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="From this day on, in UTC.")]
+Limit = Annotated[int | None, Option(metavar="N", help="Only the latest N.")]
 
 
-def _print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=str))
+def _answer(action: str, since: datetime | None = None, **fields: Any) -> "Answer":
+    from phytoflow.lineage.answers import answer
+    from phytoflow.store.lineage_queries import Query
+
+    return answer(Query.of(action=action, since=since and since.date(), **fields))
 
 
-def _settings(values: Mapping[str, object]) -> str:
-    given = {name: value for name, value in values.items() if value not in (None, {})}
-    return ", ".join(f"{name}={value}" for name, value in given.items())
-
-
-@app.command()
-def runs(as_json: AsJson = False) -> None:
-    """List the runs, the latest first."""
-    listed = phytoflow.lineage.runs()
+def _print(found: "Answer", as_json: bool) -> None:
     if as_json:
-        _print_json([asdict(run) for run in listed])
-    elif listed:
-        print_facts(
-            (
-                run.id,
-                f"{run.started:%Y-%m-%d %H:%M} UTC  {run.flow:8} {run.status:11} {run.experiment}",
-            )
-            for run in listed
-        )
+        print_json(found.result)
     else:
-        console().print("There are no runs in this workspace yet.")
+        print_facts(found.facts)
+
+
+def _walk(
+    direction: str, reference: str, kind: str | None, graph: Path | None, as_json: bool
+) -> None:
+    if graph and graph.suffix.lower() != ".svg":
+        raise InputError(graph, "graphs are drawn as SVG", "Give a name that ends in .svg")
+    _print(_answer(direction, subject=reference, kind=kind), as_json)
+    if graph:
+        origins = getattr(phytoflow.lineage, direction)(reference)
+        write_atomically(graph, phytoflow.lineage.graph(origins))
 
 
 @app.command()
-def show(run_id: Annotated[str, Argument(metavar="RUN")], as_json: AsJson = False) -> None:
-    """Show a run's parameters, metrics and steps."""
-    details = phytoflow.lineage.show(run_id)
-    run = details.run
-    if as_json:
-        _print_json(asdict(details) | {"events": phytoflow.lineage.events(run.id)})
-        return
-    print_facts(
-        [
-            ("Run", f"{run.id}: {run.flow}, {run.status}"),
-            ("Experiment", run.experiment),
-            ("Started", f"{run.started:%Y-%m-%d %H:%M:%S} UTC"),
-            ("Code", run.code_version),
-            ("MLflow run", run.mlflow_run_id),
-            ("Parameters", _settings(run.parameters)),
-            ("Metrics", _settings({name: round(value, 2) for name, value in run.metrics.items()})),
-            *(
-                ("Step", f"{step.id}  {step.stage:12} {step.status} in {step.seconds:.2f} s")
-                for step in details.steps
-            ),
-        ]
+def runs(
+    experiment: Experiment = None,
+    flow: Flow = None,
+    status: Status = None,
+    since: Since = None,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the runs, the latest first."""
+    _print(
+        _answer("runs", since, experiment=experiment, flow=flow, status=status, limit=limit),
+        as_json,
     )
 
 
-def _tree(
-    origins: "Mapping[str, Origin]", node_id: str, seen: set[str], indent: str = ""
-) -> Iterator[str]:
-    origin = origins[node_id]
-    node, step = origin.node, origin.step
-    yield f"{indent}{node.kind} {node.name}" + ("  (as above)" if node_id in seen else "")
-    if node_id in seen:
-        return
-    seen.add(node_id)
-    facts = {
-        "id": node.id != node.sha256 and node.id,
-        "sha256": node.sha256,
-        "details": _settings(node.details),
-    }
-    if step:
-        facts["made by"] = f"{step.stage} v{step.stage_version} in run {step.run_id}"
-        facts["with"] = _settings(step.parameters)
-        facts["code"] = origin.code_version
-    yield from (f"{indent}│ {topic:8}{text}" for topic, text in facts.items() if text)
-    for kind in sorted({origins[source].node.kind for source in origin.inputs}):
-        alike = [source for source in origin.inputs if origins[source].node.kind == kind]
-        for source in alike[:MAX_INPUTS_OF_A_KIND]:
-            yield from _tree(origins, source, seen, indent + "    ")
-        if len(alike) > MAX_INPUTS_OF_A_KIND:
-            yield f"{indent}    and {len(alike) - MAX_INPUTS_OF_A_KIND} more; --json lists them"
+@app.command()
+def show(run: Run = "latest", as_json: AsJson = False) -> None:
+    """Show a run's parameters, metrics, inputs, results and steps."""
+    found = _answer("show", subject=run)
+    if as_json:
+        print_json(vars(found.result) | {"events": phytoflow.lineage.events(found.result.run.id)})
+    else:
+        print_facts(found.facts)
 
 
 @app.command()
 def upstream(
-    reference: Annotated[
-        str,
-        Argument(metavar="WHAT", help="A lineage_id, an image, or a file that phytoflow wrote."),
-    ],
+    reference: What, kind: Kind = None, graph: Graph = None, as_json: AsJson = False
+) -> None:
+    """Trace something back to its images, models, prompts, parameters and code."""
+    _walk("upstream", reference, kind, graph, as_json)
+
+
+@app.command()
+def downstream(
+    reference: What, kind: Kind = None, graph: Graph = None, as_json: AsJson = False
+) -> None:
+    """Show all that was made from something."""
+    _walk("downstream", reference, kind, graph, as_json)
+
+
+@app.command()
+def impact(reference: What, as_json: AsJson = False) -> None:
+    """List the plants, files, models and runs that are affected if something was bad."""
+    _print(_answer("impact", subject=reference), as_json)
+
+
+@app.command()
+def diff(first: Run = "previous", second: Run = "latest", as_json: AsJson = False) -> None:
+    """Show what differs between two runs."""
+    _print(_answer("diff", subject=first, other=second), as_json)
+
+
+@app.command()
+def cost(
+    reference: Anything = None,
+    experiment: Experiment = None,
+    flow: Flow = None,
+    status: Status = None,
+    since: Since = None,
+    limit: Limit = None,
     as_json: AsJson = False,
 ) -> None:
-    """Trace a result back to its mask, model, parameters, code and image."""
-    origins = phytoflow.lineage.upstream(reference)
+    """Show time, CPU, tokens and money by stage."""
+    filters = {"experiment": experiment, "flow": flow, "status": status, "limit": limit}
+    _print(_answer("cost", since, subject=reference, **filters), as_json)
+
+
+@app.command()
+def ask(
+    question: Annotated[str, Argument(metavar="QUESTION")], llm: Llm = None, as_json: AsJson = False
+) -> None:
+    """Ask about the record in plain words."""
+    found = phytoflow.lineage.ask(question, llm=llm, quiet=as_json)
     if as_json:
-        _print_json([asdict(origin) for origin in origins])
-        return
-    by_id = {origin.node.id: origin for origin in origins}
-    console().print(printable("\n".join(_tree(by_id, origins[0].node.id, set()))))
+        print_json({"query": found.query, "result": found.result})
+    else:
+        print_facts(found.facts[:1])
+        print_facts(found.facts[1:])
+    raise Exit(1 if found.query.action == "verify" and not found.result.ok else 0)
+
+
+@app.command()
+def verify(reference: Anything = None, as_json: AsJson = False) -> None:
+    """Hash again every file behind a result. Exits with 1 if any was changed or lost."""
+    with progress_bars(quiet=as_json):
+        found = _answer("verify", subject=reference)
+    _print(found, as_json)
+    raise Exit(0 if found.result.ok else 1)
+
+
+@app.command()
+def replay(
+    run: Run,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the recomputed files.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compute a result again, with no language model. Exits with 1 if it differs."""
+    found = phytoflow.lineage.replay(run, out=out, quiet=as_json)
+    if as_json:
+        print_json({"same": found.same} | vars(found))
+    else:
+        print_facts(found.facts)
+    raise Exit(0 if found.same else 1)
+
+
+@app.command()
+def export(
+    reference: Anything = None,
+    out: Annotated[
+        Path | None, Option(metavar="PATH", help="For a crate, a folder or a .zip.")
+    ] = None,
+    format: Annotated[
+        str, Option(metavar="ro-crate|openlineage|corpus", help="A crate also holds the other two.")
+    ] = "ro-crate",
+    images: Annotated[bool, Option("--images", help="Put the raw images in the crate.")] = False,
+) -> None:
+    """Write an RO-Crate, OpenLineage events, or prompts, replies and outcomes."""
+    done = phytoflow.lineage.export(reference, out=out, format=format.lower(), images=images)
+    holds = (
+        f"{counted(done.events, 'event')} and {counted(done.examples, 'call')} to a language model"
+    )
+    print_facts([("Written", done.path), ("Holds", holds)])
+
+
+@app.command()
+def send() -> None:
+    """Send the events that wait for the OpenLineage endpoint. Exits with 1 if any is left."""
+    done = phytoflow.lineage.send()
+    left = counted(done.waiting, "event") + (f": {done.problem}" if done.problem else "")
+    print_facts([("Sent", counted(done.sent, "event")), ("Waiting", left)])
+    raise Exit(1 if done.waiting else 0)

@@ -12,11 +12,15 @@ def _addresses(state: Status) -> list[tuple[str, object]]:
         ("Workspace", state.home),
         ("Prefect", state.prefect_url or "stopped"),
         ("MLflow", state.mlflow_url or "stopped"),
+        (
+            "Runner",
+            "taking runs from the Prefect UI and from watches" if state.serving else "stopped",
+        ),
     ]
 
 
 def up() -> None:
-    """Serve the Prefect and MLflow UIs until `down`, and say how to log in."""
+    """Serve the Prefect and MLflow UIs and the deployments until `down`."""
     with console(errors=True).status("Starting"):
         state = api.up()
     # Output that is not a terminal tends to end up in a log that others can read.

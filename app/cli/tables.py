@@ -1,18 +1,13 @@
 """The commands that learn from tables."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from phytoflow import api
-from phytoflow.api.tables import PREDICTIONS, STUDY
 from phytoflow.api.terminal import console, print_facts
-from phytoflow.cli.options import DateOrder, DryRun, Out, by_role
-from phytoflow.store.errors import counted
-
-if TYPE_CHECKING:
-    from phytoflow.tasks.reports.study_stage import DiscoverResult
+from phytoflow.cli.options import DateOrder, DryRun, Llm, Out, by_role
 
 Table = Annotated[Path, Argument(metavar="TABLE", help="CSV, xlsx or Parquet.")]
 NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run a language model's code unconfined.")]
@@ -22,31 +17,10 @@ def _text(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description)
 
 
-def _print_findings(result: "DiscoverResult") -> None:
-    found, usage = result.findings, result.findings.usage
-    cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
-    spent = f"; {counted(usage.tokens, 'token')}{cost}" if usage.calls else ""
-    plan = " ".join(found.recommended.plan.split())
-    console().print()
-    print_facts(
-        [
-            *(("" if number else "Result", line) for number, line in enumerate(found.verdict)),
-            ("Model", f"{found.model}: {plan if len(plan) < 200 else plan[:199] + '…'}"),
-            (
-                "Search",
-                f"{counted(len(found.iterations), 'iteration')} by "
-                f"{found.backends['analyst']}{spent}. {found.ending[:200]}",
-            ),
-            ("Report", result.report),
-            ("Run", found.run_id),
-        ]
-    )
-
-
 def discover(
     table: Table,
     question: Annotated[str, Argument(metavar="QUESTION", help="What to predict, in plain words.")],
-    out: Out = STUDY,
+    out: Out = None,
     target: Annotated[
         str | None, _text("COL", "The column to predict, if the question leaves doubt.")
     ] = None,
@@ -76,9 +50,7 @@ def discover(
     time: Annotated[float | None, _text("SECONDS", "A limit on the search.")] = None,
     max_tokens: Annotated[int | None, _text("N", "End the search at this many tokens.")] = None,
     max_cost: Annotated[float | None, _text("USD", "End the search at this cost.")] = None,
-    llm: Annotated[
-        str | None, _text("MODEL", "A LiteLLM model. By default, the built-in policy.")
-    ] = None,
+    llm: Llm = None,
     role_llm: Annotated[
         list[str] | None, _text("ROLE=MODEL", "Another model for a role. Repeatable.")
     ] = None,
@@ -122,20 +94,16 @@ def discover(
     if dry_run:
         api.frame(table, question, **options)
     else:
-        _print_findings(api.discover(table, question, **options))
+        result = api.discover(table, question, **options)
+        console().print()
+        print_facts(result.facts)
 
 
 def predict(
     model: Annotated[str, Argument(metavar="MODEL", help="NAME or NAME/VERSION, from discover.")],
     table: Table,
-    out: Out = PREDICTIONS,
+    out: Out = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
     """Predict a new table with a model that discover registered."""
-    result = api.predict(model, table, out=out, sandbox=not no_sandbox)
-    print_facts(
-        [
-            ("Done", f"{counted(len(result.predictions), 'row')} in {result.file}"),
-            ("Run", result.run_id),
-        ]
-    )
+    print_facts(api.predict(model, table, out=out, sandbox=not no_sandbox).facts)

@@ -3,16 +3,10 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from phytoflow.services.processes import Service
-
-
-def pin_file(server: Service) -> Path:
-    """While this exists, the server stays up with nothing to do."""
-    return server.log.with_suffix(".pinned")
 
 
 @contextmanager

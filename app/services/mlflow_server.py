@@ -2,7 +2,8 @@
 
 import secrets
 
-from phytoflow.services.processes import HOST, USER, Service, password
+from phytoflow.services.processes import USER, Service, password, server_environment
+from phytoflow.store.addresses import HOST, port_of
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.workspace import Workspace
 
@@ -26,12 +27,12 @@ def start(workspace: Workspace) -> Service:
         open_client(workspace)
         auth_file = server.log.with_name("mlflow-auth.ini")
         write_atomically(auth_file, AUTH_CONFIG.encode())
-        port = server.free_port(workspace.settings.mlflow_port)
+        port = port_of(workspace, "mlflow", to_listen=True)
         command = ["mlflow", "server", "--app-name", "basic-auth", "--host", HOST]
         command += ["--port", str(port), "--backend-store-uri", workspace.mlflow_uri]
         # One worker and no job runner take 0.5 GB, where the defaults take 3.5 GB.
         command += ["--workers", "1"]
-        environment = {
+        environment = server_environment(workspace) | {
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
             "MLFLOW_DISABLE_TELEMETRY": "true",
             "MLFLOW_AUTH_CONFIG_PATH": str(auth_file),

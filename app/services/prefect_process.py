@@ -7,10 +7,12 @@ from contextlib import suppress
 
 import uvicorn
 from filelock import Timeout
+from prefect.server.api.collections import KNOWN_VIEWS
 from prefect.server.api.server import create_app
 
-from phytoflow.services.leases import active_leases, pin_file
-from phytoflow.services.processes import HOST, Service
+from phytoflow.services.leases import active_leases
+from phytoflow.services.processes import Service
+from phytoflow.store.addresses import HOST
 from phytoflow.store.workspace import Workspace
 
 MIN_IDLE_SECONDS = 3
@@ -25,7 +27,7 @@ def _stop_when_idle(service: Service, server: uvicorn.Server) -> None:
         # Never wait for the lock: whoever holds it may be waiting for this process to end.
         with suppress(Timeout), service.lock.acquire(blocking=False):
             used = any(service.log.parent.glob("*.lease"))
-            if active_leases(service) or used or pin_file(service).exists():
+            if active_leases(service) or used:
                 last_needed = time.monotonic()
             elif time.monotonic() - last_needed > patience:
                 service.forget()
@@ -36,6 +38,8 @@ def _stop_when_idle(service: Service, server: uvicorn.Server) -> None:
 
 def main(port: int) -> None:
     service = Service(Workspace(), "prefect")
+    # The work pool pages would fetch these from GitHub. With no address, Prefect uses its own.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
     config = uvicorn.Config(
         create_app(final=True), HOST, port, log_level="warning", timeout_graceful_shutdown=5
     )

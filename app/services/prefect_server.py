@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from phytoflow.services.leases import active_leases, lease, pin_file
-from phytoflow.services.processes import HOST, USER, Service, password
+from phytoflow.services.leases import active_leases, lease
+from phytoflow.services.processes import USER, Service, password, server_environment
+from phytoflow.store.addresses import HOST, port_of
 from phytoflow.store.workspace import Workspace
 
 HEALTH = "/api/health"
@@ -20,12 +21,12 @@ def _ensure_started(server: Service) -> None:
     with server.lock:
         if server.url:
             return
-        pin_file(server).unlink(missing_ok=True)
-        port = server.free_port(workspace.settings.prefect_port)
+        port = port_of(workspace, "prefect", to_listen=True)
         home = workspace.home / "prefect"
-        environment = {
+        environment = server_environment(workspace) | {
             "PREFECT_HOME": str(home),
             "PREFECT_SERVER_API_AUTH_STRING": f"{USER}:{password(workspace)}",
+            "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
             "PREFECT_SERVER_UI_API_URL": "/api",
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
             # Prefect unpacks its UI into its own package by default, which may be read-only.
@@ -34,22 +35,16 @@ def _ensure_started(server: Service) -> None:
             "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
             "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "100",
             "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+            # A new schedule would otherwise wait up to a minute for its first runs.
+            "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "10",
+            "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "20",
         }
         server.start(["phytoflow.services.prefect_process", str(port)], port, environment)
-
-
-def start_pinned(workspace: Workspace) -> Service:
-    server = Service(workspace, "prefect")
-    with server.lock:
-        _ensure_started(server)
-        pin_file(server).touch()
-    return server
 
 
 def stop_unless_needed(workspace: Workspace) -> None:
     server = Service(workspace, "prefect")
     with server.lock:
-        pin_file(server).unlink(missing_ok=True)
         if not active_leases(server):
             server.stop()
 
@@ -110,6 +105,7 @@ def connected(workspace: Workspace) -> Iterator[None]:
             settings.PREFECT_API_URL: server.wait_until_ready(HEALTH) + "/api",
             settings.PREFECT_API_AUTH_STRING: f"{USER}:{password(workspace)}",
         }
+        address[settings.PREFECT_UI_URL] = str(server.url)
         with settings.temporary_settings(address), _quiet_console():
             try:
                 yield

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import socket
 import subprocess
 import sys
 import time
@@ -14,25 +13,19 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
+from phytoflow.store.addresses import HOST
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.errors import ServiceError
+from phytoflow.store.secrets import SECRET_NAME
 from phytoflow.store.workspace import Workspace
 
-HOST = "127.0.0.1"
 USER = "admin"
 START_SECONDS = 180
 STOP_SECONDS = 20
 
 
-def services_folder(workspace: Workspace) -> Path:
-    """Private even inside a shared workspace, since it holds the password."""
-    folder = workspace.home / "services"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
 def password_file(workspace: Workspace) -> Path:
-    return services_folder(workspace) / "password"
+    return workspace.services / "password"
 
 
 def password(workspace: Workspace) -> str:
@@ -43,12 +36,22 @@ def password(workspace: Workspace) -> str:
     return path.read_text()
 
 
+def server_environment(workspace: Workspace) -> dict[str, str]:
+    """The user's own Prefect or MLflow settings could point a server at another database."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PREFECT_", "MLFLOW_")) and not SECRET_NAME.search(name)
+    }
+    return inherited | {"PHYTOFLOW_IDLE_SECONDS": str(workspace.settings.idle_seconds)}
+
+
 class Service:
     """One server of one workspace. Hold `lock` to start or stop it."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.workspace, self.name = workspace, name
-        folder = services_folder(workspace)
+        folder = workspace.services
         self.log = folder / f"{name}.log"
         self.lock = FileLock(folder / f"{name}.lock")
         self._record_file = folder / f"{name}.json"
@@ -68,28 +71,26 @@ class Service:
         running = self._running()
         return f"http://{HOST}:{running[1]}" if running else None
 
-    def free_port(self, wanted: int) -> int:
-        try:
-            with socket.create_server((HOST, wanted)) as probe:
-                return int(probe.getsockname()[1])
-        except OSError as error:
-            fix = f"Set PHYTOFLOW_{self.name.upper()}_PORT to another"
-            raise ServiceError(f"port {wanted}", "it cannot be used", fix) from error
+    @property
+    def is_running(self) -> bool:
+        return bool(self._running())
 
-    def start(self, module: list[str], port: int, environment: Mapping[str, str]) -> None:
-        # The user's own Prefect or MLflow settings could point the server at another database.
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("PREFECT_", "MLFLOW_"))
-        }
+    def start(
+        self,
+        module: list[str],
+        port: int,
+        environment: Mapping[str, str],
+        folder: Path | None = None,
+    ) -> None:
+        """`environment` is all that the process gets, besides its workspace and its mark."""
         own = {"PHYTOFLOW_HOME": str(self.workspace.home), "PHYTOFLOW_SERVICE": self._mark}
-        own["PHYTOFLOW_IDLE_SECONDS"] = str(self.workspace.settings.idle_seconds)
+        # The folder's own Python files must not be taken for libraries.
+        own |= {"PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"}
         with self.log.open("wb") as log:
             process = subprocess.Popen(
                 [sys.executable, "-m", *module],
-                cwd=self.log.parent,
-                env={**inherited, **own, **environment},
+                cwd=folder or self.log.parent,
+                env={**environment, **own},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.analysis.ranking import Comparison, compare, ranking_table
 from phytoflow.tasks.prefect_task import stage_task

@@ -2,10 +2,13 @@
 
 import io
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage, Step
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import NodeFile, Stage, Step
+from phytoflow.store.hashing import digest_of_file
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.problems import Record
 from phytoflow.store.studies import Assessment, Candidate, Trial, YearScore
@@ -70,9 +73,22 @@ def conclude(
         digest = recorder.workspace.artifacts.put(predictions.to_parquet())
         return Conclusion(assessment=assessment, years=years, predictions=digest), sources
 
+    def outline(conclusion: Conclusion) -> dict[str, Any]:
+        if not (found := conclusion.assessment):
+            return {"error": str(conclusion.error)[-200:]}
+        return {
+            "metric": framed.problem.outcome.metric,
+            "score": found.estimate.score,
+            "predictions": [found.predictions, conclusion.predictions],
+        }
+
     key = CONCLUDE.key([node.id for node in sources], candidate.script)
     return remembered(
-        recorder, Wanted(CONCLUDE, key, "assessment", "holdout and refit"), Conclusion, make
+        recorder,
+        Wanted(CONCLUDE, key, "assessment", "holdout and refit"),
+        Conclusion,
+        make,
+        outline,
     )
 
 
@@ -81,6 +97,9 @@ def register_solution(recorder: Recorder, framed: Framed, solution: Solution, so
     with recorder.step(REGISTER) as step:
         digest = recorder.workspace.artifacts.put(solution.model_dump_json().encode())
         name = registry_name(recorder.run.experiment, framed.problem.column)
-        model = Node(REGISTER.key(digest, framed.source.id), "model", name, digest)
+        model = Node(REGISTER.key(digest, source.id), "model", name, digest)
         folder = save_model(recorder.workspace, model.id, solution, framed.table)
+        step.files += [
+            NodeFile(model.id, path, digest_of_file(path)) for path in folder.glob("data/*/*")
+        ]
         return step.made(recorder.register(model, folder, name), source, framed.source)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.lineage.tracking import open_client
 from phytoflow.store import schema
-from phytoflow.store.errors import InputError, some
-from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.errors import InputError, counted, some
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.requests import PredictRequest
 from phytoflow.store.workspace import Workspace
@@ -26,6 +26,13 @@ class PredictResult:
     run_id: str
     predictions: pd.DataFrame
     file: Path
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        return [
+            ("Done", f"{counted(len(self.predictions), 'row')} in {self.file}"),
+            ("Run", self.run_id),
+        ]
 
 
 def find_model(workspace: Workspace, reference: str) -> Node:
@@ -56,10 +63,12 @@ def predict_table(recorder: Recorder, request: PredictRequest) -> PredictResult:
         model = load_model(recorder.workspace, node.id)
         cells = read_cells(request.table, list(model.table.columns[:50]))
         predictions = model.predict(cells, sandbox=request.sandbox, source=request.table)
-        checksum, digest = (
-            digest_of_file(request.table),
-            recorder.workspace.artifacts.put(to_csv(predictions)),
-        )
-        result = Node(PREDICT.key(node.id, checksum, digest), "file", "predictions.csv", digest)
-        result = step.made(result, node, Node(checksum, "file", str(request.table), checksum))
+        table = recorder.snapshot(request.table, "data")
+        digest = recorder.workspace.artifacts.put(to_csv(predictions))
+        result = Node(PREDICT.key(node.id, table.id, digest), "table", "predictions.csv", digest)
+        result = step.made(result, node, table)
+    recorder.attach("input", [(node, "")])
+    recorder.pin(model=node.details["version"])
+    recorder.tracker.log_dataset(table, request.table)
+    recorder.tracker.log_parameters({"registered_model": node.details["version"]})
     return PredictResult(recorder.run.id, predictions, recorder.deliver(result, request.out))

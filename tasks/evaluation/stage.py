@@ -1,8 +1,11 @@
 """The referee's work at the start of a study and in each iteration, as recorded steps."""
 
 import json
+from typing import Any
 
-from phytoflow.lineage.recorder import Recorder, Stage, Step
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import NodeFile, Stage, Step
+from phytoflow.store.hashing import digest_of
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.problems import Problem, Record
 from phytoflow.store.requests import DiscoverRequest
@@ -87,13 +90,29 @@ def open_study(
             "seed",
         },
     )
-    server = request.llm and [recorder.workspace.settings.llm_api_base, vars(referee.runner.limits)]
+    server = request.uses_llm and [
+        recorder.workspace.settings.llm_api_base,
+        vars(referee.runner.limits),
+    ]
     return remembered(
         recorder,
-        Wanted(OPEN, OPEN.key(framed.node.id, options, server), "table", "profile and baselines"),
+        Wanted(
+            OPEN, OPEN.key(framed.node.id, options, server), "baselines", "profile and baselines"
+        ),
         Opening,
         make,
+        lambda opening: {"predictions": [each.predictions for each in opening.trials.values()]},
     )
+
+
+def outline_trial(trial: Trial, problem: Problem) -> dict[str, Any]:
+    if trial.error:
+        return {"error": trial.error[-200:]}
+    return {
+        "metric": problem.outcome.metric,
+        "score": trial.score,
+        "predictions": [trial.predictions],
+    }
 
 
 def log_iteration(
@@ -101,6 +120,7 @@ def log_iteration(
     iteration: Iteration,
     attempts: list[tuple[Candidate, Trial]],
     exchanges: list[Exchange],
+    node: Node,
     problem: Problem,
 ) -> None:
     """A nested MLflow run, with all that was said and done."""
@@ -138,12 +158,13 @@ def log_iteration(
             "plan": proposal.plan[:2000],
             "decision": proposal.reasons[:2000],
         }
-    recorder.tracker.log_child(
+    paths = recorder.tracker.log_child(
         f"iteration-{iteration.number}",
         "failed" if trial.error else "completed",
         parameters,
         metrics,
         files,
     )
+    recorder.add_files(NodeFile(node.id, paths[name], digest_of(files[name])) for name in files)
     if trial.score is not None:
         recorder.tracker.log_metrics({"iteration_score": trial.score}, iteration.number)

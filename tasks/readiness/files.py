@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,7 +48,7 @@ class Folder:
     unsupported: list[str]
 
 
-def _visible_files(root: Path) -> list[Path]:
+def visible_files(root: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(error.filename, str(error.strerror), "Make the folder readable")
 
@@ -63,12 +64,16 @@ def _visible_files(root: Path) -> list[Path]:
     return sorted(found)
 
 
+def signature_of(path: Path) -> str:
+    """Copying tools restore the modification time, but nothing can restore the change time."""
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
 def _facts(path: Path, known: dict[str, Any] | None, checksum: bool) -> dict[str, Any]:
     """The catalog's row for a file. An unchanged file is not opened."""
     try:
-        status = path.stat()
-        # Copying tools restore the modification time, but nothing can restore the change time.
-        signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        signature = signature_of(path)
         if not known or known["signature"] != signature:
             with rgb.opened(path) as image:
                 known = {"path": str(path), "signature": signature, "sha256": None, "taken": None}
@@ -87,10 +92,15 @@ def no_usable_image(images: Path, unreadable: dict[str, str]) -> InputError:
     return InputError(images, f"no image here can be read ({causes})", "Check the files")
 
 
-def scan(workspace: Workspace, images: Path, *, checksum: bool) -> Folder:
+def scan(
+    workspace: Workspace, images: Path, *, checksum: bool, only: Collection[Path] | None = None
+) -> Folder:
+    """`only` stands in for the folder's files, so that those still being copied can be left out."""
     if not images.exists():
         raise InputError(images, "there is no such folder", "Check the path")
-    root, paths = (images, _visible_files(images)) if images.is_dir() else (images.parent, [images])
+    root, paths = images.parent, [images]
+    if images.is_dir():
+        root, paths = images, visible_files(images) if only is None else sorted(only)
     names = {path: path.relative_to(root).as_posix() for path in paths}
     candidates = [path for path in paths if path.suffix.lower() in rgb.SUFFIXES]
     unsupported = [names[path] for path in paths if path.suffix.lower() in OTHER_PHOTO_SUFFIXES]

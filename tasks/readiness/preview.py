@@ -1,5 +1,8 @@
 """What a run would understand, from names and headers alone."""
 
+from collections.abc import Collection
+from pathlib import Path
+
 from phytoflow.store.errors import InputError
 from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
@@ -8,12 +11,10 @@ from phytoflow.tasks.readiness.index import default_experiment
 from phytoflow.tasks.readiness.linking import Links, link
 
 
-def preview(workspace: Workspace, request: RunRequest) -> Links:
-    if request.metadata in (request.out / "traits.csv", request.out / "ranking.csv"):
-        raise InputError(
-            request.out, "the results would overwrite the metadata", "Choose another --out"
-        )
-    folder = scan(workspace, request.images, checksum=False)
+def preview(
+    workspace: Workspace, request: RunRequest, only: Collection[Path] | None = None
+) -> Links:
+    folder = scan(workspace, request.images, checksum=False, only=only)
     links = link(folder, request, default_experiment(workspace.catalog, folder.path))
     if request.base_row and not links.fields["view"].str.startswith("side").any():
         raise InputError("--base-row", "no image is known to be a side view", "Pass --view side")

@@ -1,10 +1,14 @@
 """AI-readiness, as Prefect tasks."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store import schema
 from phytoflow.store.catalog import Row, replace_rows
+from phytoflow.store.lineage_records import Node
+from phytoflow.store.listings import Listing
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.files import Folder, scan
@@ -23,12 +27,19 @@ def _moved(recorder: Recorder, folder: Folder) -> list[Row]:
 
 
 @stage_task(CHECKSUM)
-def checksum_images(recorder: Recorder, images: Path) -> Folder:
+def checksum_images(
+    recorder: Recorder, images: Path, only: Collection[Path] | None = None
+) -> Folder:
     with recorder.step(CHECKSUM, images=str(images)) as step:
-        folder = scan(recorder.workspace, images, checksum=True)
+        folder = scan(recorder.workspace, images, checksum=True, only=only)
         moved = _moved(recorder, folder)
         step.writes.append(lambda connection: replace_rows(connection, schema.nodes, moved))
         step.metrics |= {"images": len(folder.photos), "images_unreadable": len(folder.unreadable)}
+        listing = Listing(images={photo.name: photo.sha256 for photo in folder.photos})
+        digest = recorder.workspace.artifacts.put(listing.model_dump_json().encode())
+    node = Node(digest, "listing", images.name, digest, {"images": len(folder.photos)})
+    recorder.attach("input", [(node, images)])
+    recorder.tracker.log_dataset(node, images)
     return folder
 
 
@@ -38,7 +49,10 @@ def link_metadata(recorder: Recorder, folder: Folder, request: RunRequest) -> Li
         mode="json", include={"metadata", "pattern", "columns", "date_order", "view"}
     )
     with recorder.step(LINK, **parameters) as step:
-        links = link(folder, request, default_experiment(recorder.workspace.catalog, folder.path))
+        default = default_experiment(recorder.workspace.catalog, folder.path)
+        links = link(folder, request, default)
+        if links.title == default:
+            recorder.pin(experiment=default)
         step.writes.append(lambda connection: write_index(connection, links, request))
         step.metrics |= {
             "plants": len(links.fields[PLANT].drop_duplicates()),

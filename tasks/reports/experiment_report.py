@@ -28,6 +28,7 @@ class Contents:
     unreadable: Mapping[str, str]
     understood: list[tuple[str, str]]
     origin: list[tuple[str, str]]
+    links: list[tuple[str, str]]
     simulated: bool
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.analysis.stage import Ranked
@@ -53,6 +54,7 @@ def write_report(
                 unreadable,
                 understood,
                 origin,
+                recorder.links,
                 request.simulated,
             )
             page = Node(key, "report", "report.html", artifacts.put(render(contents, artifacts)))

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
+from phytoflow.store.errors import counted
 from phytoflow.store.findings import Findings
-from phytoflow.store.lineage_records import Node
+from phytoflow.store.lineage_records import Kind, Node
 from phytoflow.store.requests import DiscoverRequest
 from phytoflow.store.studies import PaperNotes
 from phytoflow.tasks.evaluation import metrics
@@ -28,6 +30,7 @@ from phytoflow.tasks.reports.verdict import figure
 
 REPORT = Stage("study-report", 1)
 SAMPLING_PLAN = "sampling_plan.csv"
+KINDS: dict[str, Kind] = {".csv": "table", ".py": "script"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,21 @@ class DiscoverResult:
     predictions: pd.DataFrame
     sampling_plan: pd.DataFrame | None
     report: Path
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        found, usage = self.findings, self.findings.usage
+        cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
+        spent = f"; {counted(usage.tokens, 'token')}{cost}" if usage.calls else ""
+        plan = " ".join(found.recommended.plan.split())
+        search = f"{counted(len(found.iterations), 'iteration')} by {found.backends['analyst']}"
+        return [
+            *(("" if number else "Result", line) for number, line in enumerate(found.verdict)),
+            ("Model", f"{found.model}: {plan if len(plan) < 200 else plan[:199] + '…'}"),
+            ("Search", f"{search}{spent}. {found.ending[:200]}"),
+            ("Report", self.report),
+            ("Run", found.run_id),
+        ]
 
 
 def _holdout(referee: Referee) -> str:
@@ -90,6 +108,7 @@ def _page(
         plan=plan,
         sources=predictions["source"].value_counts().to_dict(),
         papers=papers,
+        links=recorder.links,
         origin=[
             ("Run", f"{run.id}, {run.started:%Y-%m-%d %H:%M} UTC"),
             ("Table", f"{Path(findings.table).name}; SHA-256 {framed.source.id}"),
@@ -128,12 +147,8 @@ def write_study(
         nodes = []
         for name, content in files.items():
             digest = recorder.workspace.artifacts.put(content)
-            node = Node(
-                REPORT.key(model.id, digest),
-                "report" if name.endswith("html") else "file",
-                name,
-                digest,
-            )
+            kind = KINDS.get(Path(name).suffix, "report")
+            node = Node(REPORT.key(model.id, digest), kind, name, digest)
             nodes.append(step.made(node, model))
     if not plan:
         recorder.withdraw(request.out / SAMPLING_PLAN)

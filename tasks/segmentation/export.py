@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import NodeFile, Stage
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.hashing import digest_of
 from phytoflow.store.lineage_records import Node
@@ -23,9 +24,7 @@ def export_masks(recorder: Recorder, masks: Mapping[str, Node], paths: Mapping[s
         mask = masks[name]
         content = export_mask(unpack_mask(workspace.artifacts.get(str(mask.sha256))))
         write_atomically(paths[name], content)
-        return Node(
-            EXPORT.key(mask.id, str(paths[name])), "file", str(paths[name]), digest_of(content)
-        )
+        return Node(EXPORT.key(mask.id, name), "mask-file", name, digest_of(content))
 
     with recorder.step(EXPORT) as step:
         files = each_image(
@@ -34,4 +33,6 @@ def export_masks(recorder: Recorder, masks: Mapping[str, Node], paths: Mapping[s
         for mask, file in zip(masks.values(), files, strict=True):
             assert isinstance(file, Node)
             step.made(file, mask)
+            step.files.append(NodeFile(file.id, paths[file.name], str(file.sha256)))
         step.metrics["masks_written"] = len(masks)
+    recorder.attach("result", [(file, paths[file.name]) for file in step.outputs.values()])

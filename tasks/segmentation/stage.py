@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
 from phytoflow.tasks.parallel import each_image
@@ -41,6 +42,8 @@ def segment_batch(
 
 def segment_images(recorder: Recorder, photos: Sequence[Photo], weights: WeightsFile) -> Results:
     model = recorder.use_model(weights.node, weights.path, REGISTRY_NAME)
+    recorder.attach("input", [(model, "")])
+    recorder.pin(model=model.details["version"])
     keys = {photo: SEGMENT.key(photo.sha256, weights.sha256) for photo in photos if photo.sha256}
     masks = compute_missing(
         recorder, "Segmenting", keys, lambda *work: segment_batch(recorder, weights, model, *work)

@@ -1,11 +1,13 @@
 """Training a general decoder, as a Prefect task."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import NodeFile, Stage
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.errors import InputError
 from phytoflow.store.hashing import digest_of_file
@@ -25,6 +27,16 @@ PRETRAIN = Stage("pretrain", 1)
 LOG_EVERY = 50
 
 
+@dataclass(frozen=True)
+class PretrainResult:
+    model: Node
+    file: Path
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        return [("Model", self.model.details["version"]), ("File", self.file)]
+
+
 def _mask_file(photo: Path) -> Path:
     mask = photo.parent.parent / "masks" / f"{photo.stem}.png"
     if not mask.exists():
@@ -42,7 +54,7 @@ def _without_plant(path: Path) -> Labelled:
 
 
 @stage_task(PRETRAIN)
-def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
+def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> PretrainResult:
     recipe = request.model_dump(include={"encoder", "blocks", "start", "steps", "seed"})
     with recorder.step(PRETRAIN, **recipe) as step:
         pairs = [
@@ -84,4 +96,8 @@ def pretrain_decoder(recorder: Recorder, request: PretrainRequest) -> Node:
         files += [*request.no_plant, *request.single_plants]
         step.made(model, *map(_source, files), *([parent.node] if parent else []))
         step.metrics["final_loss"] = fmean(losses[-LOG_EVERY:])
-    return model
+        step.files.append(NodeFile(model.id, request.out, model.id))
+    if parent:
+        recorder.attach("input", [(parent.node, "")])
+    recorder.attach("result", [(model, request.out)])
+    return PretrainResult(model, request.out)

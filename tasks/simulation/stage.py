@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.artifacts import write_atomically
 from phytoflow.store.errors import InputError
 from phytoflow.tasks.prefect_task import stage_task

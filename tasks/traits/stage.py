@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
 from phytoflow.store.requests import Keep
@@ -62,8 +63,13 @@ def measure_images(
     keys = {
         photo: MEASURE.key(masks[photo.name].id, keep) for photo in photos if photo.name in masks
     }
+    stored = set(recorder.workspace.traits.read(set(keys.values()))["key"])
     results = compute_missing(
-        recorder, "Measuring", keys, lambda *work: measure_batch(recorder, masks, keep, *work)
+        recorder,
+        "Measuring",
+        keys,
+        lambda *work: measure_batch(recorder, masks, keep, *work),
+        lost=set(keys.values()) - stored,
     )
     recorder.workspace.traits.compact()
     recorder.count({"images_measured": 0})

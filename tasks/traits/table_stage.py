@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from phytoflow.lineage.recorder import Recorder, Stage
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.requests import RunRequest
-from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.index import write_lineage_ids
 from phytoflow.tasks.readiness.linking import Links
@@ -25,12 +24,6 @@ ID_LENGTH = 20
 class Table:
     rows: pd.DataFrame
     node: Node
-
-
-def _snapshot(workspace: Workspace, metadata: Path) -> Node:
-    """People edit their tables in place, so the record keeps the version that was used."""
-    digest = workspace.artifacts.put(metadata.read_bytes())
-    return Node(digest, "metadata", metadata.name, digest, {"path": str(metadata)})
 
 
 def _row_node(name: str, traits: Node, view: object, request: RunRequest) -> Node:
@@ -61,7 +54,7 @@ def tabulate(
         rows = trait_table(links, values, unreadable, request)
 
         digest = workspace.artifacts.put(to_csv(rows))
-        metadata = [_snapshot(workspace, request.metadata)] if request.metadata else []
+        metadata = [recorder.snapshot(request.metadata, "metadata")] if request.metadata else []
         table = Node(
             TABULATE.key(digest, [node.id for node in metadata]), "table", "traits.csv", digest
         )
@@ -75,6 +68,5 @@ def tabulate(
         step.metrics |= {f"qc/{flag}": count for flag, count in flag_counts(rows).items()}
         means = rows[["area_px", "height_px", "width_px", "confidence"]].mean().dropna()
         step.metrics |= {f"mean/{name}": float(value) for name, value in means.items()}
-        recorder.tracker.log_dataset(table)
     recorder.deliver(table, request.out)
     return Table(rows, table)

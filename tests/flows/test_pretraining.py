@@ -20,7 +20,7 @@ def test_a_trained_model_finds_plants_and_traces_back_to_its_data(
         steps=120,
     )
     with connected(Workspace()):
-        pretrain_flow(request)
+        pretrain_flow(**dict(request))
 
     default = phytoflow.run(fresh_photos, out=tmp_path / "out", quiet=True)
     trained = phytoflow.run(fresh_photos, out=tmp_path / "out", model=request.out, quiet=True)

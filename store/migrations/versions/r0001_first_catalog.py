@@ -78,11 +78,13 @@ def upgrade() -> None:
         "steps",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("parent_id", sa.Text(), nullable=True),
         sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("stage_version", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("started", sa.DateTime(), nullable=False),
         sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("cpu_seconds", sa.Float(), nullable=False),
         sa.Column("parameters", sa.JSON(), nullable=False),
         sa.Column("metrics", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -123,3 +125,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("output", "input"),
     )
     op.create_index(op.f("ix_edges_input"), "edges", ["input"], unique=False)
+    op.create_index(op.f("ix_files_sha256"), "files", ["sha256"], unique=False)
+    op.create_table(
+        "run_nodes",
+        sa.Column("run_id", sa.Text(), sa.ForeignKey("runs.id"), primary_key=True),
+        sa.Column("node_id", sa.Text(), sa.ForeignKey("nodes.id"), primary_key=True, index=True),
+        sa.Column("path", sa.Text(), primary_key=True),
+        sa.Column("role", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "node_files",
+        sa.Column("path", sa.Text(), primary_key=True),
+        sa.Column("node_id", sa.Text(), primary_key=True, index=True),
+        sa.Column("sha256", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("sequence", sa.BigInteger(), sa.ForeignKey("events.sequence"), primary_key=True),
+        sa.Column("refusal", sa.Text(), nullable=True),
+    )

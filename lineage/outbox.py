@@ -1,0 +1,90 @@
+"""Send events to an OpenLineage endpoint, in order. They wait in the catalog while it is down."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+from filelock import FileLock
+from sqlalchemy import delete, func, select, update
+
+from phytoflow.store import schema
+from phytoflow.store.errors import InputError
+from phytoflow.store.secrets import without_secrets
+from phytoflow.store.workspace import Workspace
+
+USUAL_PATH = "/api/v1/lineage"
+FAULTS_OF_THE_EVENT = (400, 413, 422)
+"""Such an event is set aside, so that it does not hold up the rest for ever."""
+BATCH = 20
+TIMEOUT_SECONDS = 30
+PAUSE_SECONDS = 2
+LAST_TRY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Sent:
+    sent: int
+    waiting: int
+    problem: str | None
+
+
+def _client(workspace: Workspace) -> tuple[httpx.Client, str]:
+    url, key = workspace.settings.openlineage_url, workspace.settings.openlineage_api_key
+    if not url:
+        raise InputError("OpenLineage", "no endpoint is set", "Set PHYTOFLOW_OPENLINEAGE_URL")
+    headers = {"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else {}
+    address = httpx.URL(str(url))
+    whole = address.copy_with(path=USUAL_PATH) if address.path == "/" else address
+    return httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS), str(whole)
+
+
+def send(workspace: Workspace, *, refused_too: bool = False) -> Sent:
+    """An event leaves the outbox only once it was accepted, so a crash can send one twice."""
+    catalog, outbox, (client, url) = workspace.catalog, schema.outbox, _client(workspace)
+    due = select(schema.events).join(outbox).order_by(outbox.c.sequence).limit(BATCH)
+    due = due if refused_too else due.where(outbox.c.refusal.is_(None))
+    sent, last, problem = 0, 0, None
+    with client, FileLock(workspace.home / "outbox.lock"):
+        try:
+            while events := catalog.rows(due.where(outbox.c.sequence > last)):
+                for each in events:
+                    reply, last = client.post(url, json=each["body"]), each["sequence"]
+                    this = outbox.c.sequence == last
+                    if not reply.is_success:
+                        problem = f"it answered {reply.status_code} {reply.reason_phrase}"
+                        if reply.status_code not in FAULTS_OF_THE_EVENT:
+                            raise httpx.HTTPError(problem)
+                    set_aside = update(outbox).where(this).values(refusal=problem)
+                    with catalog.transaction() as connection:
+                        connection.execute(
+                            delete(outbox).where(this) if reply.is_success else set_aside
+                        )
+                    sent += reply.is_success
+        except httpx.HTTPError as error:
+            problem = without_secrets(str(error) or type(error).__name__, workspace.settings)
+    waiting = catalog.rows(select(func.count().label("events")).select_from(outbox))[0]["events"]
+    return Sent(sent, waiting, problem)
+
+
+@contextmanager
+def sending(workspace: Workspace, pause: float = PAUSE_SECONDS) -> Iterator[None]:
+    """In the background, so that a slow or dead endpoint holds no run up."""
+    if not workspace.settings.openlineage_url:
+        yield
+        return
+    ended = threading.Event()
+
+    def keep_sending() -> None:
+        while not ended.wait(pause):
+            send(workspace)
+        send(workspace)
+
+    sender = threading.Thread(target=keep_sending, daemon=True)
+    sender.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        sender.join(LAST_TRY_SECONDS)

@@ -1,0 +1,77 @@
+"""A run's page in the Prefect UI: its progress, tables, links and findings."""
+
+import csv
+import io
+import json
+import re
+import time
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from uuid import UUID
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
+
+MAX_ROWS = 100
+MAX_COLUMNS = 60
+PROGRESS_SECONDS = 5
+
+
+def as_markdown(text: object) -> str:
+    """Users' text must not become a link, a picture or a tag."""
+    return re.sub(r"([\\`*_\[\]<>|!#&~:@.$])", r"\\\1", " ".join(str(text).split()))
+
+
+def _markdown_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    cells = [list(map(as_markdown, row)) for row in (header, *rows)]
+    lines = [cells[0], ["---"] * len(cells[0]), *cells[1:]]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+class PrefectPage:
+    def __init__(self, experiment: str) -> None:
+        context = FlowRunContext.get()
+        assert context and context.flow_run and isinstance(context.client, SyncPrefectClient)
+        self.url = flow_run.get_flow_run_ui_url() or ""
+        self._client: SyncPrefectClient = context.client
+        self._run_id, self._experiment = context.flow_run.id, experiment
+        self._bars: dict[str, tuple[UUID, float]] = {}
+
+    def _add(self, kind: str, name: str, data: str | float, description: str) -> UUID:
+        """Prefect lists the artifacts that share a key as the history of one."""
+        key = re.sub(r"[^a-z0-9]+", "-", f"{self._experiment[:100]}-{name}".lower()).strip("-")
+        artifact = ArtifactCreate(
+            type=kind, key=key, data=data, description=description, flow_run_id=self._run_id
+        )
+        return self._client.create_artifact(artifact).id
+
+    def show_link(self, name: str, text: str, url: str) -> None:
+        self._add("link", name, f"[{text}]({url})", f"[{text}]({url})")
+
+    def show_file(self, path: Path, content: bytes, url: str) -> None:
+        opens = f"[Open {as_markdown(path.name)}]({url})"
+        if path.suffix == ".html":
+            self.show_link(path.stem, f"Open {as_markdown(path.name)}", url)
+        elif path.suffix == ".csv":
+            reader = csv.DictReader(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""))
+            rows = [dict(islice(row.items(), MAX_COLUMNS)) for row in islice(reader, MAX_ROWS)]
+            cut = f" for more than these {MAX_ROWS} rows" if next(reader, None) else ""
+            self._add("table", path.stem, json.dumps(rows), opens + cut)
+
+    def show_findings(self, facts: Iterable[tuple[str, object]]) -> None:
+        table = _markdown_table(["", self._experiment], facts)
+        self._add("markdown", "findings", table, "What the run found")
+
+    def show_progress(self, activity: str, done: int, total: int) -> None:
+        percent, words = 100 * done / total, f"{activity}: {done:,} of {total:,}"
+        if activity not in self._bars:
+            bar = self._add("progress", activity, percent, words)
+        else:
+            bar, shown = self._bars[activity]
+            if done < total and time.monotonic() - shown < PROGRESS_SECONDS:
+                return
+            self._client.update_artifact(bar, ArtifactUpdate(data=percent, description=words))
+        self._bars[activity] = (bar, time.monotonic())

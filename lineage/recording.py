@@ -1,0 +1,60 @@
+"""Open and close a run's record."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from prefect.runtime import flow_run
+
+from phytoflow.lineage.code_version import code_version
+from phytoflow.lineage.outbox import sending
+from phytoflow.lineage.prefect_artifacts import PrefectPage
+from phytoflow.lineage.recorder import Recorder, finishing, now, status_after
+from phytoflow.lineage.tracking import Tracker
+from phytoflow.store.lineage_records import RunRecord
+from phytoflow.store.progress import listening
+from phytoflow.store.workspace import Workspace
+
+
+@contextmanager
+def recording(
+    workspace: Workspace, flow: str, experiment: str, parameters: Mapping[str, Any]
+) -> Iterator[Recorder]:
+    """Record the Prefect flow run that this is called in."""
+    run_id, started, page = str(flow_run.get_id()), now(), PrefectPage(experiment)
+    tags = {
+        "phytoflow.run_id": run_id,
+        "phytoflow.code_version": code_version(),
+        "mlflow.source.name": flow,
+        "mlflow.note.content": f"[This run in Prefect]({page.url})",
+    }
+    tracker = Tracker(workspace, experiment, f"{flow}-{run_id[-8:]}", tags)
+    tracker.log_parameters(parameters)
+    page.show_link("mlflow", "This run in MLflow", tracker.url)
+    run = RunRecord(
+        id=run_id,
+        flow=flow,
+        experiment=experiment,
+        status="running",
+        started=started,
+        seconds=None,
+        parameters=dict(parameters),
+        metrics={},
+        code_version=code_version(),
+        mlflow_run_id=tracker.run_id,
+    )
+    recorder = Recorder(workspace, run, tracker, page)
+
+    def finish(error: BaseException | None) -> None:
+        seconds, metrics = (now() - started).total_seconds(), dict(recorder.metrics)
+        status = status_after(error)
+        recorder.run = replace(recorder.run, status=status, seconds=seconds, metrics=metrics)
+        recorder.save_run(error)
+        tracker.log_metrics(metrics | {"seconds": seconds})
+        tracker.end(status)
+
+    with sending(workspace), tracker.trace(flow, parameters), listening(page.show_progress):
+        recorder.save_run()
+        with finishing(finish):
+            yield recorder

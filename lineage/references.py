@@ -1,0 +1,185 @@
+"""What the names that people give stand for: files, ids, images, models, prompts and runs."""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Select, func, literal, or_, select
+
+from phytoflow.lineage.graph import Direction, ends_of, walk
+from phytoflow.lineage.history import list_runs
+from phytoflow.store import schema
+from phytoflow.store.catalog import Catalog
+from phytoflow.store.errors import InputError, some
+from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.lineage_records import RunRecord
+
+MIN_PREFIX = 6
+PARTS_OF_A_ROW = ("image", "mask", "traits", "row")
+RECENT = ("latest", "previous")
+ABOUT_THE_RECORD = ("replay", "lineage-ask")
+"""Runs of these flows are never what is meant by the latest run."""
+NODES = schema.nodes.c
+
+
+def _ids(catalog: Catalog, query: Select[tuple[str]], limit: int | None = 6) -> list[str]:
+    return list(dict.fromkeys(next(iter(row.values())) for row in catalog.rows(query.limit(limit))))
+
+
+def _ends_with(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
+    # LIKE would ignore the case, and file names do not.
+    return func.substr(literal("/") + column, -len(name) - 1) == "/" + name
+
+
+def _delivered(*conditions: ColumnElement[bool]) -> Select[tuple[str]]:
+    query = select(NODES.id).join(schema.run_nodes).join(schema.runs).where(*conditions)
+    return query.order_by(schema.runs.c.started.desc())
+
+
+def _by_content(catalog: Catalog, path: Path) -> list[str]:
+    """A photo stands for its latest row; any other file is known by its content."""
+    digest, observed = digest_of_file(path), schema.observations.c
+    rows = catalog.rows(
+        select(observed.lineage_id, observed.image).where(
+            observed.sha256 == digest, observed.lineage_id.is_not(None)
+        )
+    )
+    if rows:
+        return [max(rows, key=lambda row: str(path).endswith("/" + row["image"]))["lineage_id"]]
+    same, here = NODES.sha256 == digest, schema.run_nodes.c.path == str(path)
+    queries = (_delivered(same, here), _delivered(same), select(NODES.id).where(same))
+    return next(filter(None, (_ids(catalog, query, 1) for query in queries)), [])
+
+
+def _by_place(catalog: Catalog, path: Path) -> list[str]:
+    """What a file that has since been changed or removed used to be."""
+    indexed = select(schema.files.c.sha256).where(schema.files.c.path == str(path))
+    images = select(NODES.id).where(
+        NODES.kind == "image",
+        or_(NODES.id.in_(indexed), NODES.details["path"].as_string() == str(path)),
+    )
+    return _ids(catalog, _delivered(schema.run_nodes.c.path == str(path)), 1) or _ids(
+        catalog, images, 1
+    )
+
+
+def _by_id(catalog: Catalog, prefix: str) -> list[str]:
+    if len(prefix) < MIN_PREFIX:
+        return []
+    by_key = select(NODES.id).where(NODES.id.between(prefix, prefix + "~"))
+    by_checksum = select(NODES.id).where(NODES.sha256.between(prefix, prefix + "~"))
+    return _ids(catalog, by_key) or _ids(catalog, by_checksum, 1)
+
+
+def _by_name(catalog: Catalog, name: str) -> list[str]:
+    """An image's latest row, or else the latest result that has the name."""
+    observed = schema.observations.c
+    rows = select(observed.lineage_id).where(
+        _ends_with(observed.image, name), observed.lineage_id.is_not(None)
+    )
+    images = select(NODES.id).where(NODES.kind == "image", _ends_with(NODES.name, name))
+    return (
+        _ids(catalog, rows.distinct())
+        or _ids(catalog, images)
+        or _ids(catalog, _delivered(NODES.name == name), 1)
+    )
+
+
+def _registered(catalog: Catalog, name: str) -> list[str]:
+    """A model or a prompt. With no version, it is all of them."""
+    name = name.removeprefix("models:/").removeprefix("prompts:/")
+    listed = catalog.rows(select(schema.nodes).where(NODES.kind.in_(["model", "template"])))
+    found = []
+    for row in listed:
+        family, _, number = str(row["details"].get("version", "")).partition("/")
+        if name in (family, f"{family}/{number}", row["name"], f"{row['name']}/{number}"):
+            found.append(row["id"])
+    return found if name else []
+
+
+def runs_named(catalog: Catalog, reference: str) -> list[RunRecord]:
+    """By the start or the end of the id, by MLflow's id or name for it, or as 'latest'."""
+    column, text = schema.runs.c, reference.strip()
+    query = select(schema.runs).order_by(column.started.desc())
+    if text in RECENT:
+        query = query.where(column.flow.not_in(ABOUT_THE_RECORD), column.status == "completed")
+        query = query.offset(RECENT.index(text)).limit(1)
+    elif len(text) >= MIN_PREFIX:
+        query = query.limit(2).where(
+            column.id.startswith(text, autoescape=True)
+            | column.id.endswith(text, autoescape=True)
+            | (column.flow + "-" + func.substr(column.id, -8) == text)
+            | (column.mlflow_run_id == text)
+        )
+    else:
+        return []
+    found = [RunRecord(**row) for row in catalog.rows(query)]
+    if len(found) > 1:
+        raise InputError(reference, "several runs have such an id", "Give its end, which differs")
+    return found
+
+
+def _single(catalog: Catalog, reference: str, as_it_was: bool) -> str:
+    # Path's own test raises on a name that is too long.
+    path, is_file = Path(os.path.realpath(reference)), os.path.isfile(reference)  # noqa: PTH113
+    if is_file:
+        found = _by_content(catalog, path)
+        cause = "no run in this workspace used or made a file with this content"
+    else:
+        found = _by_id(catalog, reference) or _by_name(catalog, reference)
+        cause = "nothing in this workspace has this id or name"
+    if not found and (earlier := _by_place(catalog, path)):
+        found = earlier if as_it_was or not is_file else []
+        cause = "this file was changed after phytoflow last read or wrote it"
+    if len(found) > 1:
+        cause = f"this could be {some(found)}"
+    if len(found) != 1:
+        fix = "Name a file, an image, a lineage_id, a model, a prompt or a run"
+        raise InputError(reference, cause, fix)
+    return found[0]
+
+
+def resolve(
+    catalog: Catalog, reference: str, direction: Direction = "upstream", *, as_it_was: bool = False
+) -> list[str]:
+    """The ids to walk from. With `as_it_was`, a changed file stands for its recorded content."""
+    part, _, rest = reference.partition(":")
+    if part not in PARTS_OF_A_ROW:
+        part, rest = "", reference
+        if not os.path.isfile(reference):  # noqa: PTH113
+            if runs := runs_named(catalog, reference):
+                return ends_of(catalog, runs[0].id)
+            if versions := _registered(catalog, reference):
+                return versions
+    found = _single(catalog, rest, as_it_was)
+    kind = catalog.rows_with(NODES.id, [found])[0]["kind"]
+    if not part and kind == "row" and not found.startswith(rest) and direction == "downstream":
+        part = "image"
+    if not part:
+        return [found]
+    related = walk(catalog, [found], "downstream" if kind == "image" else "upstream")
+    if parts := [each.node.id for each in related if each.node.kind == part]:
+        return parts if kind == "image" else parts[:1]
+    raise InputError(rest, f"it has no {part}", "Name an image or a lineage_id")
+
+
+def runs_that_delivered(catalog: Catalog, node_ids: list[str]) -> list[RunRecord]:
+    """The latest first."""
+    rows = catalog.rows_with(schema.run_nodes.c.node_id, node_ids)
+    wanted = {row["run_id"] for row in rows if row["role"] == "result"}
+    return [run for run in list_runs(catalog) if run.id in wanted]
+
+
+def find_run(catalog: Catalog, reference: str) -> RunRecord:
+    """A result, or a part of one, stands for the latest run that delivered it."""
+    if runs := runs_named(catalog, reference):
+        return runs[0]
+    if reference in RECENT:
+        raise InputError(reference, "there is no such run yet", "See `phytoflow lineage runs`")
+    roots = resolve(catalog, reference, as_it_was=True)
+    runs = runs_that_delivered(catalog, roots) or runs_that_delivered(
+        catalog, [each.node.id for each in walk(catalog, roots, "downstream")]
+    )
+    if not runs:
+        raise InputError(reference, "no run delivered this", "See `phytoflow lineage runs`")
+    folder = str(Path(reference).resolve().parent)
+    return next((run for run in runs if run.parameters.get("out") == folder), runs[0])

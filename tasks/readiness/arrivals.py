@@ -1,0 +1,94 @@
+"""Tell from names, sizes and times what has arrived in a watched folder, and has been copied."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from pydantic import BaseModel
+
+from phytoflow.lineage.code_version import code_version
+from phytoflow.store.errors import InputError, UnreadableImageError
+from phytoflow.store.hashing import key_of
+from phytoflow.store.requests import WatchRequest
+from phytoflow.tasks.readiness import rgb
+from phytoflow.tasks.readiness.files import OTHER_PHOTO_SUFFIXES, signature_of, visible_files
+
+STALL_SECONDS = 3600
+"""An image that is still cut short this long after its last change is reported as unreadable."""
+
+
+class Seen(BaseModel):
+    """What the last tick left behind. Each file is given by its signature."""
+
+    recipe: str = ""
+    done: dict[Path, str] = {}
+    cut_short: dict[Path, str] = {}
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    seen: Seen
+    """As it will be once they are processed."""
+    is_due: bool
+    waiting: list[Path]
+
+
+def _signatures(request: WatchRequest) -> dict[Path, str]:
+    if not request.images.is_dir():
+        raise InputError(request.images, "there is no such folder", "Check that it is mounted")
+    suffixes = rgb.SUFFIXES | OTHER_PHOTO_SUFFIXES
+    paths = [path for path in visible_files(request.images) if path.suffix.lower() in suffixes]
+    signatures = {}
+    for path in filter(None, [*paths, request.metadata]):
+        with suppress(FileNotFoundError):
+            signatures[path] = signature_of(path)
+    return signatures
+
+
+def _is_recent(signature: str) -> bool:
+    return time.time() - int(signature.rpartition(":")[2]) / 1e9 < STALL_SECONDS
+
+
+def _decodes(path: Path) -> bool:
+    try:
+        rgb.read_rgb(path)
+    except UnreadableImageError:
+        return False
+    return True
+
+
+@task(name="look", cache_policy=NO_CACHE, persist_result=False)
+def look(request: WatchRequest, memory: Path) -> Arrivals:
+    """Only a file that is new and has stopped changing is opened."""
+    last = Seen.model_validate_json(memory.read_bytes()) if memory.exists() else Seen()
+    now = _signatures(request)
+    known = {*last.done.items(), *last.cut_short.items()}
+    growing = set()
+    if not known.issuperset(now.items()):
+        time.sleep(request.settle)
+        earlier, now = now, _signatures(request)
+        growing = {path for path in now if now[path] != earlier.get(path)}
+    cut_short = {
+        path: signature
+        for path, signature in now.items()
+        if path.suffix.lower() in rgb.SUFFIXES
+        and path not in growing
+        and last.done.get(path) != signature
+        and _is_recent(signature)
+        and (last.cut_short.get(path) == signature or not _decodes(path))
+    }
+    waiting = sorted({*growing, *cut_short})
+    ready = {path: signature for path, signature in now.items() if path not in waiting}
+    recipe = key_of(request.model_dump(mode="json"), code_version())
+    if request.metadata in last.done and request.metadata not in now:
+        raise InputError(str(request.metadata), "the table is gone", "Put it back")
+    has_photos = any(path.suffix.lower() in rgb.SUFFIXES for path in ready)
+    is_new = (ready, recipe) != (last.done, last.recipe) or not (
+        request.out / "report.html"
+    ).exists()
+    if is_new and has_photos and request.metadata not in growing:
+        return Arrivals(Seen(recipe=recipe, done=ready, cut_short=cut_short), True, waiting)
+    return Arrivals(last.model_copy(update={"cut_short": cut_short}), False, waiting)
