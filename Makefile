@@ -22,6 +22,7 @@ lint: $(UV)
 benchmark: $(PLANTCV)
 	$(RUN) python benchmarks/accuracy.py $(DATA)/images
 	$(RUN) python benchmarks/speed.py $(DATA)/images/phenoarch-maize/images
+	$(RUN) python benchmarks/recording.py $(DATA)/images/phenoarch-maize/images
 	$(RUN) python benchmarks/discovery.py $(DATA)/tables
 
 $(UV):

@@ -23,6 +23,8 @@ def assemble(recorder: Recorder, framed: Framed, request: DiscoverRequest) -> tu
     referee = appoint_referee(recorder, framed, request)
     kept = open_study(recorder, framed, referee, request)
     opening = kept.value
+    # The zeros give every study the same metrics, to compare by.
+    recorder.count({"llm_calls": 0, "tokens": 0} | ({} if request.uses_llm else {"cost_usd": 0}))
     if recorder.is_replay:
         allow_more_time(referee)
     team: Team = BuiltInTeam(partial(blend_weights, referee, opening.trials[CONSTANT]))

@@ -64,7 +64,7 @@ def _loader(public: str, source: str, names: Collection[str]) -> Callable[[str],
 
 
 _LINEAGE = (
-    "ask cost diff downstream events export graph impact replay runs send show upstream verify"
+    "ask cost diff downstream draw events export impact replay runs send show upstream verify"
 )
 __getattr__ = _loader("phytoflow", "phytoflow.api", __all__)
 # Two of these run flows, which the lineage layer may not import; so they are lent to it from here.

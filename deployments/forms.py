@@ -12,8 +12,6 @@ from prefect.types.entrypoint import EntrypointType
 from phytoflow.deployments.pool import POOL
 from phytoflow.flows.definition import load_flows
 
-NAME = "phytoflow"
-
 
 def deploy(flow: Flow[..., Any], name: str, **options: Any) -> UUID:
     """The flow is imported from the installed package, so no source folder is needed."""
@@ -26,20 +24,20 @@ def deploy(flow: Flow[..., Any], name: str, **options: Any) -> UUID:
 def deploy_every_flow(folder: Path) -> None:
     for flow in load_flows().values():
         where = f"Paths are on the machine that serves this. A relative one starts at `{folder}`."
-        deploy(flow, NAME, description=f"{flow.description}\n\n{where}")
+        deploy(flow, flow.name, description=f"{flow.description}\n\n{where}")
 
 
 def prefect_yaml() -> str:
     """The same deployments, for `prefect deploy`."""
     deployments = [
         {
-            "name": NAME,
+            "name": flow.name,
             "entrypoint": f"{flow.fn.__module__}.{flow.fn.__name__}",
             "work_pool": {"name": POOL},
         }
         for _, flow in sorted(load_flows().items())
     ]
-    settings = {"name": NAME, "pull": [], "deployments": deployments}
+    settings = {"name": "phytoflow", "pull": [], "deployments": deployments}
     made_by = "# Made by `python -m phytoflow.deployments.forms`. See docs/prefect.md.\n"
     return made_by + yaml.safe_dump(settings, sort_keys=False)
 

@@ -2,39 +2,39 @@
 name: phytoflow
 pull: []
 deployments:
-- name: phytoflow
+- name: demo
   entrypoint: phytoflow.flows.demo.demo_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: discover
   entrypoint: phytoflow.flows.discovery.discover_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: lineage-ask
   entrypoint: phytoflow.flows.lineage_questions.lineage_ask_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: predict
   entrypoint: phytoflow.flows.discovery.predict_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: pretrain
   entrypoint: phytoflow.flows.pretraining.pretrain_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: replay
   entrypoint: phytoflow.flows.replay.replay_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: run
   entrypoint: phytoflow.flows.phenotyping.run_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: segment
   entrypoint: phytoflow.flows.segmentation.segment_flow
   work_pool:
     name: phytoflow
-- name: phytoflow
+- name: watch
   entrypoint: phytoflow.flows.watching.watch_flow
   work_pool:
     name: phytoflow

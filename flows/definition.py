@@ -20,6 +20,7 @@ from typing import (
 
 from prefect import Flow
 from pydantic.fields import FieldInfo
+from pydantic_core import MISSING
 
 from phytoflow.store.artifacts import require_writable
 from phytoflow.store.requests import Request
@@ -55,7 +56,8 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     shown: Any = field.annotation
     if get_origin(shown) in (Union, UnionType):
         [shown] = [each for each in get_args(shown) if each is not NoneType]
-    default = None if field.default_factory else field.default
+    # The form would submit a default of None, and then refuse it for not being of that type.
+    default = MISSING if field.default_factory or field.default is None else field.default
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -70,7 +72,7 @@ def _flow(
     """A flow whose parameters are the request's fields, and whose entrypoint is `named_as`."""
 
     def from_form(**options: Any) -> Outcome:
-        request = asked.of(**options)
+        request = asked.of(**{key: value for key, value in options.items() if value is not MISSING})
         if request.results_folder:
             require_writable(request.results_folder)
         return run(request)

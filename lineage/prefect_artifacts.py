@@ -22,7 +22,9 @@ PROGRESS_SECONDS = 5
 
 def as_markdown(text: object) -> str:
     """Users' text must not become a link, a picture or a tag."""
-    return re.sub(r"([\\`*_\[\]<>|!#&~:@.$])", r"\\\1", " ".join(str(text).split()))
+    escaped = re.sub(r"([\\`*_\[\]<>|!#&~$])", r"\\\1", " ".join(str(text).split()))
+    # A bare address is linked even if escaped, but not with an invisible joiner in it.
+    return re.sub(r"(?i)(:(?=//)|www(?=\.)|@)", "\\1\N{WORD JOINER}", escaped)
 
 
 def _markdown_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:

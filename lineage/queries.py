@@ -70,11 +70,11 @@ def downstream(reference: Reference) -> list[Origin]:
     return _walk(reference, "downstream", as_it_was=True)
 
 
-def graph(origins: Sequence[Origin]) -> bytes:
+def draw(origins: Sequence[Origin]) -> bytes:
     """What `upstream` or `downstream` gave, drawn as SVG."""
-    from phytoflow.lineage.drawing import draw
+    from phytoflow.lineage import drawing
 
-    return draw(origins)
+    return drawing.draw(origins)
 
 
 def impact(reference: Reference) -> impacts.Impact:

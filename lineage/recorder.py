@@ -75,7 +75,8 @@ class Recorder:
 
     def pin(self, **parameters: str) -> None:
         """Record what a default or a name stood for, since it may mean another thing later."""
-        self.run = replace(self.run, parameters=self.run.parameters | parameters)
+        pinned = {name: parameters.get(name, given) for name, given in self.run.parameters.items()}
+        self.run = replace(self.run, parameters=pinned)
 
     def known(self, keys: Collection[str]) -> dict[str, Node]:
         """The results that exist already, by key. One whose artifact was lost does not."""

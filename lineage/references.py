@@ -11,7 +11,7 @@ from phytoflow.store import schema
 from phytoflow.store.catalog import Catalog
 from phytoflow.store.errors import InputError, some
 from phytoflow.store.hashing import digest_of_file
-from phytoflow.store.lineage_records import RunRecord
+from phytoflow.store.lineage_records import ROW_MARK, RunRecord
 
 MIN_PREFIX = 6
 PARTS_OF_A_ROW = ("image", "mask", "traits", "row")
@@ -118,7 +118,7 @@ def runs_named(catalog: Catalog, reference: str) -> list[RunRecord]:
     return found
 
 
-def _single(catalog: Catalog, reference: str, as_it_was: bool) -> str:
+def _candidates(catalog: Catalog, reference: str, as_it_was: bool) -> list[str]:
     # Path's own test raises on a name that is too long.
     path, is_file = Path(os.path.realpath(reference)), os.path.isfile(reference)  # noqa: PTH113
     if is_file:
@@ -130,12 +130,17 @@ def _single(catalog: Catalog, reference: str, as_it_was: bool) -> str:
     if not found and (earlier := _by_place(catalog, path)):
         found = earlier if as_it_was or not is_file else []
         cause = "this file was changed after phytoflow last read or wrote it"
-    if len(found) > 1:
-        cause = f"this could be {some(found)}"
-    if len(found) != 1:
+    if not found:
         fix = "Name a file, an image, a lineage_id, a model, a prompt or a run"
         raise InputError(reference, cause, fix)
-    return found[0]
+    return found
+
+
+def _parts(catalog: Catalog, key: str, part: str) -> tuple[str, ...]:
+    """The image, mask or traits behind a row, or all of them that were made from an image."""
+    is_image = catalog.rows_with(NODES.id, [key])[0]["kind"] == "image"
+    related = walk(catalog, [key], "downstream" if is_image else "upstream")
+    return tuple(each.node.id for each in related if each.node.kind == part)
 
 
 def resolve(
@@ -150,16 +155,17 @@ def resolve(
                 return ends_of(catalog, runs[0].id)
             if versions := _registered(catalog, reference):
                 return versions
-    found = _single(catalog, rest, as_it_was)
-    kind = catalog.rows_with(NODES.id, [found])[0]["kind"]
-    if not part and kind == "row" and not found.startswith(rest) and direction == "downstream":
-        part = "image"
-    if not part:
-        return [found]
-    related = walk(catalog, [found], "downstream" if kind == "image" else "upstream")
-    if parts := [each.node.id for each in related if each.node.kind == part]:
-        return parts if kind == "image" else parts[:1]
-    raise InputError(rest, f"it has no {part}", "Name an image or a lineage_id")
+    found = _candidates(catalog, rest, as_it_was)
+    by_image = found[0].startswith(ROW_MARK) and not found[0].startswith(rest)
+    part = part or ("image" if by_image and direction == "downstream" else "")
+    meanings = {_parts(catalog, key, part) if part else (key,) for key in found}
+    if len(meanings) > 1:
+        observed = catalog.rows_with(schema.observations.c.lineage_id, found)
+        rows = [f"{row['lineage_id']} ({row['image']} in {row['experiment']})" for row in observed]
+        raise InputError(rest, f"this could be {some(rows or found)}", "Give one of those ids")
+    if not (ids := meanings.pop()):
+        raise InputError(rest, f"it has no {part}", "Name an image or a lineage_id")
+    return list(ids)
 
 
 def runs_that_delivered(catalog: Catalog, node_ids: list[str]) -> list[RunRecord]:

@@ -21,7 +21,8 @@ from phytoflow.store.lineage_records import Node, StepRecord
 from phytoflow.store.workspace import Workspace
 
 KIND = {"mlflow.experimentKind": "custom_model_development"}
-"""Without this, an experiment that has traces opens on the UI's pages for chatbots."""
+VIEW = "workflowType=machine_learning"
+"""Without these two, an experiment that has traces opens on the UI's pages for chatbots."""
 STATUSES = {"completed": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
 
 
@@ -58,16 +59,17 @@ class Tracker:
                 else client.create_experiment(experiment, location, KIND)
             )
         self.run_id: str = client.create_run(self._experiment_id, None, tags, name).info.run_id
-        self._address = address_of(workspace, "mlflow")
+        address = address_of(workspace, "mlflow")
+        self._page = f"{address}/#/experiments/{self._experiment_id}/runs/{self.run_id}"
         self._spans: dict[str | None, LiveSpan] = {}
         self._prompts: dict[str, list[str]] = defaultdict(list)
 
     @property
     def url(self) -> str:
-        return f"{self._address}/#/experiments/{self._experiment_id}/runs/{self.run_id}"
+        return f"{self._page}?{VIEW}"
 
     def url_of(self, file: str) -> str:
-        return f"{self.url}/artifacts/{file}"
+        return f"{self._page}/artifacts/{file}?{VIEW}"
 
     @contextmanager
     def trace(self, name: str, parameters: Mapping[str, object]) -> Iterator[None]:

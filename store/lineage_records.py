@@ -41,6 +41,8 @@ DECISIONS: frozenset[Kind] = frozenset(
     {"notes", "proposal", "candidate", "critique", "clock", "recommendation", "plan"}
 )
 """These cannot be computed again, so a replay follows the recorded ones."""
+ROW_MARK = "r"
+"""Starts the id of a row, and keeps spreadsheets from reading one like 12e45 as a number."""
 Role = Literal["input", "result"]
 
 

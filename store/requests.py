@@ -93,7 +93,7 @@ class RunRequest(SegmentRequest):
         None, description="How the files are named, such as '{genotype}_{plant}_{date}_*'."
     )
     columns: dict[str, str] = Field(
-        default_factory=dict, description="Which column of the table plays which role."
+        default_factory=dict, description='The columns that play roles, such as {"plant": "Pot"}.'
     )
     date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
     modality: Literal["rgb"] = Field("rgb", description="The kind of camera.")
@@ -157,7 +157,7 @@ class DiscoverRequest(Request):
     metric: Metric | None = Field(None, description="By default r2, auc or f1, by the target.")
     split: str | None = Field(None, description="random, spatial, time[:COL] or group[:COL].")
     columns: dict[TableRole, str] = Field(
-        default_factory=dict, description="Which column plays which role."
+        default_factory=dict, description='The columns that play roles, such as {"time": "year"}.'
     )
     keep: list[str] = Field(default_factory=list, description="Columns never to withhold.")
     withhold: list[str] = Field(default_factory=list, description="Columns never to use.")
@@ -178,7 +178,7 @@ class DiscoverRequest(Request):
     max_cost: float | None = Field(None, gt=0, description="The same, in US dollars.")
     llm: Llm
     role_llms: dict[AgentRole, str] = Field(
-        default_factory=dict, description="Another model for a role."
+        default_factory=dict, description='Other models for roles, such as {"engineer": "gpt-4o"}.'
     )
     scientist: bool = Field(True, description="Whether a domain scientist critiques each result.")
     memory: Memory = Field("full", description="How much history the analyst sees.")

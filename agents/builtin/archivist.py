@@ -14,9 +14,8 @@ ACTIONS = {
     "verify": r"verif\w+|intact|tamper\w*|integrity|checksums?|altered|modified|unchanged",
     "diff": r"diff\w*|compar\w+|chang\w+|versus|vs",
     "cost": r"costs?|tokens?|cpu|how long|how much time|slow\w*|expensive|spen[dt]|money|longest",
-    "downstream": r"downstream|(?:what|which \w+) (?:\w+ ){0,2}(?:made|derived|built|computed) "
-    r"(?:from|with|using)|(?:what|which \w+) (?:came from|depends? on|uses?|used)(?= <)"
-    r"|end(?:ed)? up|(?:where|how) (?:is|was) <> used",
+    "downstream": r"(?:made|derived|built|computed) (?:from|with|using)(?= <)|downstream"
+    r"|end(?:ed)? up|(?:came from|depends? on|uses?|used)(?= <)|(?<=>)\s*used",
     "upstream": r"upstream|c[oa]mes? from|origin\w*|provenance|lineage|trace|behind|led to"
     r"|went into|produc\w+|made|creat\w+|generat\w+|segmented|based on|built on|depends? on"
     r"|sources?|used?",
@@ -73,7 +72,7 @@ def _subjects(sentence: Sentence, view: RecordView) -> list[str]:
     shapes = (
         r"""(?<!\w)(["'`])(?P<name>.+?)\1(?!\w)""",
         r"(?:the )?(?P<name>[\w-]+) (?:model|prompt)\b",
-        r"(?:(?:image|photo|file|model|prompt|row|run|study|report) )?"
+        r"(?:the )?(?:(?:image|photo|file|model|prompt|row|run|study|report) )?"
         r"(?P<name>[^\s,?]*\w(?:\.[a-z]\w+|/\d+)|[\w-]*(?=[\w-]*\d)[\da-f]{6,}[\w-]*)(?![\w/])",
     )
     found = []

@@ -53,7 +53,7 @@ def _walk(
     _print(_answer(direction, subject=reference, kind=kind), as_json)
     if graph:
         origins = getattr(phytoflow.lineage, direction)(reference)
-        write_atomically(graph, phytoflow.lineage.graph(origins))
+        write_atomically(graph, phytoflow.lineage.draw(origins))
 
 
 @app.command()

@@ -34,6 +34,7 @@ def start(workspace: Workspace) -> Service:
         command += ["--workers", "1"]
         environment = server_environment(workspace) | {
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+            "MLFLOW_ENABLE_AI_GATEWAY": "false",
             "MLFLOW_DISABLE_TELEMETRY": "true",
             "MLFLOW_AUTH_CONFIG_PATH": str(auth_file),
             "MLFLOW_AUTH_ADMIN_PASSWORD": password(workspace),

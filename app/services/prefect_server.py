@@ -106,6 +106,8 @@ def connected(workspace: Workspace) -> Iterator[None]:
             settings.PREFECT_API_AUTH_STRING: f"{USER}:{password(workspace)}",
         }
         address[settings.PREFECT_UI_URL] = str(server.url)
+        # Prefect stores a failed run's exception, which belongs in the workspace.
+        address[settings.PREFECT_LOCAL_STORAGE_PATH] = str(workspace.home / "prefect" / "storage")
         with settings.temporary_settings(address), _quiet_console():
             try:
                 yield

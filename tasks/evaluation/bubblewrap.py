@@ -54,7 +54,8 @@ def confined(folder: Path) -> list[str]:
         cause = "it confines the code that a language model writes, and it is not installed"
         raise ServiceError("bubblewrap", cause, INSTALL)
     command = [program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    command += ["--proc", "/proc", "--dev", "/dev"]
+    # With an init process between, the script's CPU time would reach nobody.
+    command += ["--as-pid-1", "--proc", "/proc", "--dev", "/dev"]
     for scratch in ("/tmp", "/dev/shm"):
         command += ["--size", str(SCRATCH_BYTES), "--tmpfs", scratch]
     engine = filter(None, [os.environ.get(VARIABLE)])

@@ -115,7 +115,10 @@ def _launch(folder: Path, threads: int, limits: Limits) -> tuple[bytes, str]:
             broken = _watch(process, log, limits)
         finally:
             family = _family(process)
-            for member in family:
+            for member in reversed(family):
+                if member is process and limits.confine:
+                    # Only once bubblewrap has collected its child is that CPU time counted.
+                    psutil.wait_procs([process], timeout=1)
                 with suppress(psutil.Error):
                     member.kill()
             psutil.wait_procs(family, timeout=5)

@@ -1,9 +1,9 @@
 """Tell from names, sizes and times what has arrived in a watched folder, and has been copied."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import sleep, time
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -49,7 +49,7 @@ def _signatures(request: WatchRequest) -> dict[Path, str]:
 
 
 def _is_recent(signature: str) -> bool:
-    return time.time() - int(signature.rpartition(":")[2]) / 1e9 < STALL_SECONDS
+    return time() - int(signature.rpartition(":")[2]) / 1e9 < STALL_SECONDS
 
 
 def _decodes(path: Path) -> bool:
@@ -68,7 +68,7 @@ def look(request: WatchRequest, memory: Path) -> Arrivals:
     known = {*last.done.items(), *last.cut_short.items()}
     growing = set()
     if not known.issuperset(now.items()):
-        time.sleep(request.settle)
+        sleep(request.settle)
         earlier, now = now, _signatures(request)
         growing = {path for path in now if now[path] != earlier.get(path)}
     cut_short = {

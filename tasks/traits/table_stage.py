@@ -7,7 +7,7 @@ import pandas as pd
 
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
-from phytoflow.store.lineage_records import Node
+from phytoflow.store.lineage_records import ROW_MARK, Node
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.readiness.index import write_lineage_ids
@@ -30,8 +30,7 @@ def _row_node(name: str, traits: Node, view: object, request: RunRequest) -> Nod
     """Stands for one row's values, which also depend on the view, the scale and the base."""
     view = view if isinstance(view, str) else None
     key = TABULATE.key(traits.id, name, view, request.mm_per_px, request.base_row)
-    # The letter keeps spreadsheets from reading an id like 12e45 as a number.
-    return Node("r" + key[: ID_LENGTH - 1], "row", name, None, {"view": view})
+    return Node(ROW_MARK + key[: ID_LENGTH - 1], "row", name, None, {"view": view})
 
 
 @stage_task(TABULATE)

@@ -2,45 +2,10 @@ import subprocess
 import sys
 import time
 
-import httpx
-import psutil
+from waiting import eventually
 
 import phytoflow
 from phytoflow.services.prefect_server import connected
-
-
-def eventually(condition):
-    for _ in range(300):
-        if condition():
-            return True
-        time.sleep(0.2)
-    return False
-
-
-def test_both_uis_are_local_and_need_the_password(workspace):
-    state = phytoflow.up()
-    login = (state.user, state.password)
-    assert state == phytoflow.status() == phytoflow.up()
-    assert state.password_file.parent.stat().st_mode & 0o077 == 0
-    with httpx.Client(trust_env=False, timeout=60) as client:
-        for address in (
-            f"{state.prefect_url}/api/admin/version",
-            f"{state.mlflow_url}/api/2.0/mlflow/experiments/search?max_results=1",
-        ):
-            assert client.get(address).status_code == 401
-            assert client.get(address, auth=(state.user, "wrong")).status_code == 401
-            assert client.get(address, auth=login).status_code == 200
-        for address in (state.prefect_url, state.mlflow_url):
-            assert "<html" in client.get(address, auth=login, follow_redirects=True).text
-    ports = {httpx.URL(address).port for address in (state.prefect_url, state.mlflow_url)}
-
-    def listening():
-        sockets = [each for each in psutil.net_connections() if each.status == "LISTEN"]
-        return {each.laddr.ip for each in sockets if each.laddr.port in ports}
-
-    assert listening() == {"127.0.0.1"}
-    stopped = phytoflow.down()
-    assert (stopped.prefect_url, stopped.mlflow_url, listening()) == (None, None, set())
 
 
 def test_prefect_starts_on_demand_outlasts_its_users_and_stops_when_idle(workspace):

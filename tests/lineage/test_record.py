@@ -85,7 +85,7 @@ def test_prefect_mlflow_and_openlineage_share_their_ids(finished):
         "ranking.csv",
         "report.html",
     }
-    model = client.get_model_version("phytoflow-segmenter", run.data.params["model_version"])
+    model = client.get_model_version(*run.data.params["registered_model"].split("/"))
     assert model.tags["sha256"] == sha256(SHIPPED)
     [trace] = client.search_traces(locations=[run.info.experiment_id], run_id=run.info.run_id)
     assert {span.get_attribute("phytoflow.step_id") for span in trace.data.spans} == steps | {None}

@@ -1,0 +1,100 @@
+"""How much of a run goes to recording it: the catalog, MLflow, OpenLineage and Prefect artifacts.
+
+A difference between two runs would drown in noise, so each call into the recorder is timed.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from speed import seconds_for, unseen_copies
+
+import phytoflow
+
+# Otherwise spans are written by another thread, where no timer would see them.
+os.environ["MLFLOW_ENABLE_ASYNC_TRACE_LOGGING"] = "false"
+spent: Counter[str] = Counter()
+running: list[str] = []
+
+
+@contextmanager
+def timing(name: str) -> Iterator[None]:
+    running.append(name)
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        running.pop()
+        if not running:
+            spent[name] += time.perf_counter() - start
+
+
+def timed_context(name: str, opener: Callable[..., Any]) -> Callable[..., Any]:
+    @contextmanager
+    def timed(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        with timing(name):
+            context = opener(*args, **kwargs)
+            value = context.__enter__()
+        yield value
+        with timing(name):
+            context.__exit__(None, None, None)
+
+    return timed
+
+
+def instrument() -> None:
+    from phytoflow.lineage import recording
+    from phytoflow.lineage.prefect_artifacts import PrefectPage
+    from phytoflow.lineage.recorder import Recorder
+    from phytoflow.lineage.steps import Step
+    from phytoflow.lineage.tracking import Tracker
+
+    recording.recording = timed_context("recording", recording.recording)
+    Recorder.step = timed_context("step", Recorder.step)
+    calls = {
+        Recorder: ("attach", "snapshot", "use_model", "deliver"),
+        Step: ("made",),
+        Tracker: ("log_dataset",),
+        PrefectPage: ("show_progress", "show_findings"),
+    }
+    for owner, names in calls.items():
+        for name in names:
+            setattr(owner, name, timing(name)(getattr(owner, name)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("--counts", type=int, nargs=2, default=[100, 1000])
+    options = parser.parse_args()
+    photos = [path.read_bytes() for path in sorted(options.photos.glob("*.jpg"))]
+    instrument()
+    totals = []
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PHYTOFLOW_HOME"], out = f"{scratch}/workspace", Path(scratch, "out")
+        try:
+            phytoflow.run(unseen_copies(photos, 2, Path(scratch, "warm-up")), out=out, quiet=True)
+            for count in options.counts:
+                folder = unseen_copies(photos, count, Path(scratch, str(count)))
+                spent.clear()
+                whole = seconds_for(phytoflow.run, folder, out=out, quiet=True)
+                totals.append(total := spent.total())
+                print(
+                    f"{count} images: {total:.2f} s of {whole:.1f} s, {total / (whole - total):.2%}"
+                )
+                print("   " + ", ".join(f"{name} {s:.2f}" for name, s in spent.most_common()))
+        finally:
+            phytoflow.down()
+    few, many = options.counts
+    each = (totals[1] - totals[0]) / (many - few)
+    print(f"{1000 * each:.2f} ms for each image, and {totals[0] - each * few:.2f} s for each run")
+
+
+if __name__ == "__main__":
+    main()
