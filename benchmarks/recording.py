@@ -6,6 +6,7 @@ A difference between two runs would drown in noise, so each call into the record
 import argparse
 import os
 import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -17,21 +18,20 @@ from speed import seconds_for, unseen_copies
 
 import phytoflow
 
-# Otherwise spans are written by another thread, where no timer would see them.
-os.environ["MLFLOW_ENABLE_ASYNC_TRACE_LOGGING"] = "false"
 spent: Counter[str] = Counter()
-running: list[str] = []
+running: Counter[int] = Counter()
 
 
 @contextmanager
 def timing(name: str) -> Iterator[None]:
-    running.append(name)
-    start = time.perf_counter()
+    """A call inside another is not counted twice."""
+    thread, start = threading.get_ident(), time.perf_counter()
+    running[thread] += 1
     try:
         yield
     finally:
-        running.pop()
-        if not running:
+        running[thread] -= 1
+        if not running[thread]:
             spent[name] += time.perf_counter() - start
 
 
@@ -49,6 +49,8 @@ def timed_context(name: str, opener: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def instrument() -> None:
+    from mlflow.tracing.export.mlflow_v3 import MlflowV3SpanExporter
+
     from phytoflow.lineage import recording
     from phytoflow.lineage.prefect_artifacts import PrefectPage
     from phytoflow.lineage.recorder import Recorder
@@ -60,6 +62,8 @@ def instrument() -> None:
     calls = {
         Recorder: ("attach", "snapshot", "use_model", "deliver"),
         Step: ("made",),
+        # In a thread of MLflow's own. The last of these writes is counted twice.
+        MlflowV3SpanExporter: ("_log_spans",),
         Tracker: ("log_dataset",),
         PrefectPage: ("show_progress", "show_findings"),
     }

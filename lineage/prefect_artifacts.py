@@ -17,7 +17,9 @@ from prefect.runtime import flow_run
 
 MAX_ROWS = 100
 MAX_COLUMNS = 60
-PROGRESS_SECONDS = 5
+FIRST_BAR_SECONDS = 2
+"""An activity that is over sooner gets no bar."""
+UPDATE_SECONDS = 20
 
 
 def as_markdown(text: object) -> str:
@@ -40,7 +42,8 @@ class PrefectPage:
         self.url = flow_run.get_flow_run_ui_url() or ""
         self._client: SyncPrefectClient = context.client
         self._run_id, self._experiment = context.flow_run.id, experiment
-        self._bars: dict[str, tuple[UUID, float]] = {}
+        self._bars: dict[str, UUID] = {}
+        self._due: dict[str, float] = {}
 
     def _add(self, kind: str, name: str, data: str | float, description: str) -> UUID:
         """Prefect lists the artifacts that share a key as the history of one."""
@@ -68,12 +71,13 @@ class PrefectPage:
         self._add("markdown", "findings", table, "What the run found")
 
     def show_progress(self, activity: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        due = self._due.setdefault(activity, now + FIRST_BAR_SECONDS)
+        if now < due and not (done == total and activity in self._bars):
+            return
         percent, words = 100 * done / total, f"{activity}: {done:,} of {total:,}"
-        if activity not in self._bars:
-            bar = self._add("progress", activity, percent, words)
-        else:
-            bar, shown = self._bars[activity]
-            if done < total and time.monotonic() - shown < PROGRESS_SECONDS:
-                return
+        if bar := self._bars.get(activity):
             self._client.update_artifact(bar, ArtifactUpdate(data=percent, description=words))
-        self._bars[activity] = (bar, time.monotonic())
+        else:
+            self._bars[activity] = self._add("progress", activity, percent, words)
+        self._due[activity] = now + UPDATE_SECONDS
