@@ -10,7 +10,7 @@ demo: $(UV)
 	$(RUN) --no-dev phytoflow demo
 
 test: $(PLANTCV)
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .
