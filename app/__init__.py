@@ -43,12 +43,7 @@ for _name, _value in {
     # Otherwise LiteLLM fetches its price list at import, and reads any .env file that it finds.
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_MODE": "PRODUCTION",
-    # Each write of spans costs about 10 ms, however few it holds.
-    "MLFLOW_ASYNC_TRACE_LOGGING_MAX_INTERVAL_MILLIS": "60000",
-    "MLFLOW_ASYNC_TRACE_LOGGING_MAX_SPAN_BATCH_SIZE": "200",
     "MLFLOW_DISABLE_TELEMETRY": "true",
-    # By default MLflow forgets a trace that is still open after an hour.
-    "MLFLOW_TRACE_BUFFER_TTL_SECONDS": str(30 * 24 * 3600),
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }.items():

@@ -6,7 +6,6 @@ A difference between two runs would drown in noise, so each call into the record
 import argparse
 import os
 import tempfile
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -19,19 +18,19 @@ from speed import seconds_for, unseen_copies
 import phytoflow
 
 spent: Counter[str] = Counter()
-running: Counter[int] = Counter()
+running: list[str] = []
 
 
 @contextmanager
 def timing(name: str) -> Iterator[None]:
     """A call inside another is not counted twice."""
-    thread, start = threading.get_ident(), time.perf_counter()
-    running[thread] += 1
+    start = time.perf_counter()
+    running.append(name)
     try:
         yield
     finally:
-        running[thread] -= 1
-        if not running[thread]:
+        running.pop()
+        if not running:
             spent[name] += time.perf_counter() - start
 
 
@@ -48,22 +47,30 @@ def timed_context(name: str, opener: Callable[..., Any]) -> Callable[..., Any]:
     return timed
 
 
-def instrument() -> None:
-    from mlflow.tracing.export.mlflow_v3 import MlflowV3SpanExporter
+def untimed(work: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any) -> Any:
+        start, value = time.perf_counter(), work(*args)
+        spent.update(dict.fromkeys(running[:1], start - time.perf_counter()))
+        return value
 
+    return call
+
+
+def instrument() -> None:
     from phytoflow.lineage import recording
     from phytoflow.lineage.prefect_artifacts import PrefectPage
     from phytoflow.lineage.recorder import Recorder
     from phytoflow.lineage.steps import Step
     from phytoflow.lineage.tracking import Tracker
+    from phytoflow.store.trait_tables import TraitTables
 
     recording.recording = timed_context("recording", recording.recording)
     Recorder.step = timed_context("step", Recorder.step)
+    # The measurements themselves are written in the step's transaction.
+    TraitTables.add = untimed(TraitTables.add)
     calls = {
         Recorder: ("attach", "snapshot", "use_model", "deliver"),
         Step: ("made",),
-        # In a thread of MLflow's own. The last of these writes is counted twice.
-        MlflowV3SpanExporter: ("_log_spans",),
         Tracker: ("log_dataset",),
         PrefectPage: ("show_progress", "show_findings"),
     }

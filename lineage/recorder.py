@@ -201,11 +201,10 @@ class Recorder:
                     write(connection)
                 self._emit(connection, body)
             self.count(done.metrics | {f"seconds/{stage.name}": record.seconds})
-            self.tracker.end_step(record, done.chat)
+            self.tracker.trace.add_step(record, done.chat)
 
         with self.workspace.catalog.transaction() as connection:
             self._emit(connection, event(self.run, "running", parameters, step=identity))
-        self.tracker.start_step(step.id, parent, stage, parameters)
         token = _open_step.set(step.id)
         with finishing(commit):
             yield step

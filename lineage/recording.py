@@ -11,7 +11,7 @@ from phytoflow.lineage.code_version import code_version
 from phytoflow.lineage.outbox import sending
 from phytoflow.lineage.prefect_artifacts import PrefectPage
 from phytoflow.lineage.recorder import Recorder, finishing, now, status_after
-from phytoflow.lineage.tracking import Tracker
+from phytoflow.lineage.tracking import RUN_ID, Tracker
 from phytoflow.store.lineage_records import RunRecord
 from phytoflow.store.progress import listening
 from phytoflow.store.workspace import Workspace
@@ -24,7 +24,7 @@ def recording(
     """Record the Prefect flow run that this is called in."""
     run_id, started, page = str(flow_run.get_id()), now(), PrefectPage(experiment)
     tags = {
-        "phytoflow.run_id": run_id,
+        RUN_ID: run_id,
         "phytoflow.code_version": code_version(),
         "mlflow.source.name": flow,
         "mlflow.note.content": f"[This run in Prefect]({page.url})",
@@ -52,9 +52,10 @@ def recording(
         recorder.run = replace(recorder.run, status=status, seconds=seconds, metrics=metrics)
         recorder.save_run(error)
         tracker.log_metrics(metrics | {"seconds": seconds})
+        tracker.trace.end(recorder.run)
         tracker.end(status)
 
-    with sending(workspace), tracker.trace(flow, parameters), listening(page.show_progress):
+    with sending(workspace), listening(page.show_progress):
         recorder.save_run()
         with finishing(finish):
             yield recorder

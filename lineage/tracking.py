@@ -1,28 +1,25 @@
-"""The MLflow side of the record: a run for each flow run, with a span for each step."""
+"""The MLflow side of the record: a run for each flow run, and the registries."""
 
 import copy
 import json
 import logging
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
 
-import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, LiveSpan, Metric, Param
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.utils.time import get_current_time_millis
 
-from phytoflow.lineage.steps import Chat, Stage
+from phytoflow.lineage.traces import Trace
 from phytoflow.store.addresses import address_of
-from phytoflow.store.lineage_records import Node, StepRecord
+from phytoflow.store.lineage_records import Node
 from phytoflow.store.workspace import Workspace
 
 KIND = {"mlflow.experimentKind": "custom_model_development"}
 VIEW = "workflowType=machine_learning"
 """Without these two, an experiment that has traces opens on the UI's pages for chatbots."""
+RUN_ID = "phytoflow.run_id"
 STATUSES = {"completed": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
 
 
@@ -61,8 +58,8 @@ class Tracker:
         self.run_id: str = client.create_run(self._experiment_id, None, tags, name).info.run_id
         address = address_of(workspace, "mlflow")
         self._page = f"{address}/#/experiments/{self._experiment_id}/runs/{self.run_id}"
-        self._spans: dict[str | None, LiveSpan] = {}
-        self._prompts: dict[str, list[str]] = defaultdict(list)
+        self.trace = Trace(workspace.mlflow_uri, self._experiment_id, tags[RUN_ID])
+        self._prompts: list[dict[str, str]] = []
 
     @property
     def url(self) -> str:
@@ -70,51 +67,6 @@ class Tracker:
 
     def url_of(self, file: str) -> str:
         return f"{self._page}/artifacts/{file}?{VIEW}"
-
-    @contextmanager
-    def trace(self, name: str, parameters: Mapping[str, object]) -> Iterator[None]:
-        # Traces go to the process-wide address, whichever client starts them.
-        previous = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-        mlflow.set_tracking_uri(self._workspace.mlflow_uri)
-        self._spans[None] = root = mlflow.start_span_no_context(
-            name,
-            inputs=parameters,
-            experiment_id=self._experiment_id,
-            metadata={"mlflow.sourceRun": self.run_id},
-        )
-        status = "ERROR"
-        try:
-            yield
-            status = "OK"
-        finally:
-            root.end(status=status)
-            mlflow.flush_trace_async_logging()
-            mlflow.set_tracking_uri(previous)  # type: ignore[arg-type]
-
-    def start_step(
-        self, step_id: str, parent_id: str | None, stage: Stage, parameters: Mapping[str, object]
-    ) -> None:
-        attributes = {"phytoflow.step_id": step_id, "phytoflow.stage_version": str(stage.version)}
-        self._spans[step_id] = mlflow.start_span_no_context(
-            stage.name, "TASK", self._spans[parent_id], parameters, attributes
-        )
-
-    def end_step(self, step: StepRecord, chat: Chat | None) -> None:
-        span = self._spans.pop(step.id)
-        span.set_outputs(step.metrics)
-        if chat:
-            usage = {
-                "input_tokens": chat.prompt_tokens,
-                "output_tokens": chat.tokens - chat.prompt_tokens,
-                "total_tokens": chat.tokens,
-            }
-            span.set_span_type("CHAT_MODEL")
-            span.set_inputs({"model": chat.model, "messages": chat.messages})
-            span.set_outputs(
-                {"choices": [{"message": {"role": "assistant", "content": chat.reply}}]}
-            )
-            span.set_attribute("mlflow.chat.tokenUsage", usage)
-        span.end(status="OK" if step.status == "completed" else "ERROR")
 
     def log_parameters(self, parameters: Mapping[str, object]) -> None:
         listed = [Param(name, str(value)) for name, value in parameters.items()]
@@ -165,24 +117,26 @@ class Tracker:
         return version
 
     def register_prompt(self, name: str, template: str) -> str:
-        """The same for a prompt. MLflow by itself would make a version at every call."""
+        """The same for a prompt."""
         client, listed = self._client, f"phytoflow.{name}"
         with _lock(self._workspace):
-            known = client.search_prompt_versions(listed) if client.get_prompt(listed) else []
-            same = (each for each in known if each.template == template)
-            prompt = next(same, None) or client.register_prompt(listed, template)
+            if not client.get_prompt(listed):
+                client.create_prompt(listed)
+            same = (
+                each for each in client.search_prompt_versions(listed) if each.template == template
+            )
+            prompt = next(same, None) or client.create_prompt_version(listed, template)
         return f"{listed}/{prompt.version}"
 
     def link_prompt(self, version: str) -> None:
-        """A study that was resumed after an upgrade has used two versions of a prompt."""
+        """MLflow's own call for this would open a second store, in the current folder."""
         name, _, number = version.partition("/")
-        if number not in self._prompts[name]:
-            self._prompts[name].append(number)
-            self._client.set_tag(self.run_id, f"prompt/{name}", ", ".join(self._prompts[name]))
-            # The user may have deleted the version from the registry.
-            with suppress(MlflowException), _lock(self._workspace):
-                prompt = self._client.get_prompt_version(name, number)
-                self._client.link_prompt_version_to_run(self.run_id, prompt)
+        if (link := {"name": name, "version": number}) not in self._prompts:
+            self._prompts.append(link)
+            # A study that was resumed after an upgrade has used two versions of a prompt.
+            numbers = ", ".join(each["version"] for each in self._prompts if each["name"] == name)
+            tags = {f"prompt/{name}": numbers, "mlflow.linkedPrompts": json.dumps(self._prompts)}
+            self._client.log_batch(self.run_id, tags=[RunTag(*each) for each in tags.items()])
 
     def end(self, status: str) -> None:
         self._client.set_terminated(self.run_id, STATUSES[status])

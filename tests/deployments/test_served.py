@@ -235,6 +235,7 @@ def test_the_planted_keys_are_in_no_log_trace_event_artifact_or_report(served):
     assert served.consumer.logins == {f"Bearer {KEYS['PHYTOFLOW_OPENLINEAGE_API_KEY']}"}
     assert phytoflow.lineage.export().examples == 4
     phytoflow.down()
+    assert not list(served.folder.glob("ml*"))
     texts = {path: path.read_bytes() for path in served.folder.rglob("*") if path.is_file()}
     texts["sent"] = json.dumps(served.consumer.events).encode()
     hidden_in = {Path(path).name for path, text in texts.items() if b"[hidden]" in text}
