@@ -1,0 +1,71 @@
+"""What the parts of the planner's grammar share: its common words, marks and way to give up."""
+
+import re
+
+from phytoflow.agents.builtin.sentence import NUMBER, Sentence, number
+
+# A name that was recognised leaves one private-use character behind, so that later patterns can
+# see where it stood, and never mistake its letters for words of the grammar.
+LABEL = "[\ue000-\uefff]"
+TRAIT = "[\uf000-\uf7ff]"
+FIRST_LABEL, FIRST_TRAIT = 0xE000, 0xF000
+
+PLANTS = "plants?|pots?|individuals?|seedlings?|specimens?"
+GENOTYPES = "genotypes?|lines?|accessions?|variet(?:y|ies)|cultivars?|ecotypes?|genos?"
+TREATMENTS = "treatments?|conditions?|(?:watering )?regimes?"
+LARGE_NUMBERS = {"thirty": 30, "forty": 40, "fifty": 50, "a dozen": 12}
+COUNT = rf"(?:{NUMBER}|thirty|forty|fifty|a dozen)"
+QUESTION = "which|what|who|whose|how|when|is|are|was|were|do|does|did"
+COMMAND = "show|list|give|tell|find|get|display|report|name|identify|calculate|compute|estimate"
+FILLER = (
+    "a about achieve achieved across actually again all along also among amongst an analyse "
+    "analysis analyze and any are as at attained based be became become been being but by "
+    "calculate came can check compute could d data dataset did display do does doing done during "
+    "each ended estimate estimates every exactly experiment experienced find for from get give got "
+    "grown had has have having hello hey hi how i identify if image images imaging in instead "
+    "interested into is it its just kindly know let like list ll look looking looks m make me "
+    "measured much my name need now of ok okay on one ones only our out overall per perform "
+    "performed performers performing photos please pls produce produced put re reach reached "
+    "reaches really report result results s same see seen show showed showing shows so table "
+    "tell terms test thank thanks that the their them then there these they thing this those to "
+    "trial turned under us use using value values ve want was we were what whether which who "
+    "whose with within wondering would you rosette rosettes shoot shoots canopy canopies"
+)
+EXAMPLES = (
+    "Try 'which 5 plants grew fastest?', 'plot height over time', 'does the treatment affect "
+    "area?', 'how heritable is greenness?' or 'describe the experiment'."
+)
+
+
+class AskBack(Exception):
+    """The question cannot be planned without a guess. The message is for the user."""
+
+
+def count(text: str) -> int:
+    if not (text.isascii() or text.isdecimal()):
+        raise AskBack(f"Write '{text}' in digits.")
+    return LARGE_NUMBERS.get(" ".join(text.lower().split())) or number(text)
+
+
+def spelled(name: str) -> str:
+    """A pattern for a name, however its words are joined."""
+    return "[\\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", name.strip()))) or "(?!)"
+
+
+def take_kinds(sentence: Sentence, table: dict[str, str]) -> list[str]:
+    """The rows of the table whose words were there. Earlier rows take theirs first."""
+    return [kind for kind, words in table.items() if sentence.take(words)]
+
+
+def rewrite(sentence: Sentence, table: dict[str, str]) -> None:
+    for words, plain in table.items():
+        for match in reversed(sentence.take_all(words)):
+            text = sentence.text
+            sentence.text = text[: match.start()] + match.expand(plain) + text[match.end() :]
+
+
+def require_understood(sentence: Sentence, harmless: str = "") -> None:
+    symbols = re.findall(r"""[^\w\s.,;:?!'"`()\u2013\u2014&-]""", re.sub(LABEL, "", sentence.text))
+    if unplaced := sentence.left(f"{FILLER} {harmless}") + symbols:
+        words = re.sub(TRAIT, "a trait", " ".join(unplaced))
+        raise AskBack(f"It could not place '{words}'. {EXAMPLES}")

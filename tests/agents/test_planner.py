@@ -1,0 +1,203 @@
+import time
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from phytoflow.agents.builtin.planner import understand
+from phytoflow.store.plans import Outline, Period, Plan
+
+OUTLINE = Outline(
+    name="rapeseed",
+    plants=12,
+    images=240,
+    rounds=list(range(1, 21)),
+    dates=[date(2023, 3, 1) + timedelta(4 * step) for step in range(20)],
+    levels={
+        "plant_id": [f"R{number:02}" for number in range(1, 13)],
+        "genotype": ["Darmor - ET", "RAGGED JACK", "Col-0", "<script>", "=1+1", "A", "Tall"],
+        "treatment": ["WW", "drought"],
+        "tray": ["1", "2", "3"],
+        "view": ["side", "top"],
+    },
+    numbers=["biomass", "seed weight"],
+    traits=dict.fromkeys("area height width hull_area greenness hue_mean".split(), "px"),
+    has_sowing_dates=True,
+)
+DARMOR, JACK = {"genotype": ["Darmor - ET"]}, {"genotype": ["RAGGED JACK"]}
+
+
+def plan(formula, task="rank", **parts):
+    return Plan(experiment="rapeseed", task=task, formula=formula, **parts)
+
+
+def plants(formula, selection="all", **parts):
+    return plan(formula, by="plant", selection=selection, **parts)
+
+
+def planned(question, previous=None, outline=OUTLINE):
+    understood = understand(question, outline, previous)
+    assert understood.kind == "plan", understood.ask_back
+    return understood.plan
+
+
+PLANS = {
+    "top 5 tallest plants": plants("final(height)", "top", count=5),
+    "the top three shortest pots": plants("final(height)", "worst", count=3),
+    "Which accession is the least green?": plan("final(greenness)", selection="worst"),
+    "which lines lost the most greenness": plan("gain(greenness)", selection="worst"),
+    "winners and losers for RGR": plan("rgr(area)", selection="top_and_worst"),
+    "sort plants by width in increasing order": plants("final(width)", "worst"),
+    "rank cultivars from tallest to shortest": plan("final(height)", selection="top"),
+    "average height of each genotype": plan("final(height)"),
+    "rank genotypes by hue averaged over time": plan("mean(hue_mean)"),
+    "which plant hit peak growth earliest?": plants("peak_day(area)", "worst"),
+    "hull_area_px of 4 random plants": plants("final(hull_area)", "sample", count=4),
+    "rank plants by seed weight": plants('final("seed weight")'),
+    "rank by gain(height)/initial(area)": plan("gain(height)/initial(area)"),
+    "rank plants by growth relative to initial size": plants("gain(area) / initial(area)"),
+    "rank plants by initial height to width ratio": plants("initial(height) / initial(width)"),
+    "plot growth curves": plan("final(area)", "growth"),
+    "how did width change in darmor?": plan("final(width)", "growth", where=DARMOR),
+    "GxE for AGR": plan("rate(area)", "contrast"),
+    "are stressed plants shorter than controls?": plan("final(height)", "contrast"),
+    "H2 of height gain, allowing for tray": plan("gain(height)", "heritability", adjust=["tray"]),
+    "what traits were measured?": plan(None, "describe", topic="traits"),
+    "list the treatments": plan(None, "describe", topic="column", column="treatment"),
+    "how many ragged jack plants are there?": plan(None, "describe", topic="plants", where=JACK),
+}
+PERIODS = {
+    "in April": Period(start=date(2023, 4, 1), end=date(2023, 4, 30)),
+    "since 3 April": Period(start=date(2023, 4, 3)),
+    "before May 1st": Period(end=date(2023, 4, 30)),
+    "from 3 to 17 March": Period(start=date(2023, 3, 3), end=date(2023, 3, 17)),
+    "up to 25/04": Period(end=date(2023, 4, 25)),
+    "in the past fortnight": Period(last_days=14),
+    "over the first three weeks": Period(first_days=21),
+    "up to round 5": Period(rounds=(None, 5)),
+    "between day 20 and 40 after sowing": Period(das=(20, 40)),
+    "at 20-30 DAS": Period(das=(20, 30)),
+    "over the whole experiment": Period(),
+}
+FILTERS = {
+    "R02-R04": {"plant_id": ["R02", "R03", "R04"]},
+    "col0 and Ragged-Jack": {"genotype": ["Col-0", "RAGGED JACK"]},
+    "<script> and =1+1": {"genotype": ["<script>", "=1+1"]},
+    "genotype A": {"genotype": ["A"]},
+    "Tall": {"genotype": ["Tall"]},
+    "trays 1 and 3": {"tray": ["1", "3"]},
+    "well-watered plants in the top view": {"treatment": ["WW"], "view": ["top"]},
+}
+BEFORE = plants("gain(height)", "top", count=5, where=DARMOR, without={"genotype": ["Col-0"]})
+FOLLOW_UPS = {
+    "now by area": {"formula": "gain(area)"},
+    "what about the worst?": {"selection": "worst"},
+    "and the last week?": {"period": Period(last_days=7)},
+    "just Col-0": {"where": {"genotype": ["Col-0"]}, "without": {}},
+    "only the droughted plants": {"where": DARMOR | {"treatment": ["drought"]}},
+    "add ragged jack": {"where": {"genotype": ["Darmor - ET", "RAGGED JACK"]}},
+    "all genotypes again": {"where": {}, "without": {}},
+    "adjust for tray": {"adjust": ["tray"]},
+    "make it ten": {"count": 10},
+}
+UNCLEAR = [
+    "",
+    "only drought",
+    "now by area",
+    "which plants have the longest roots?",
+    "how tall is R99?",
+    "how tall is Col-1?",
+    "plants with height > 50",
+    "which plants are taller than R01?",
+    "which plants did not grow?",
+    "the second tallest plant",
+    "the tallest plant of each genotype",
+    "the smallest and greenest plants",
+    "what is the width of the largest plant?",
+    "how fast did the tallest plants grow?",
+    "which green plants are the largest?",
+    "the 5 tallest and 3 shortest plants",
+    "tallest plants on 03/04",
+    "tallest plants on 31 April",
+    "tallest plants in December",
+    "which plants grew fastest on 5 March?",
+    "which plants grew most in the last week of March?",
+    "height of Darmor under drought and Col-0 under WW",
+    "does tray affect height?",
+    "what predicts biomass under drought?",
+    "rank by final(roots)",
+]
+
+
+@pytest.mark.parametrize("question", PLANS)
+def test_a_question_is_planned(question):
+    assert planned(question) == PLANS[question]
+
+
+@pytest.mark.parametrize("words", PERIODS)
+def test_a_period_is_read(words):
+    assert planned(f"which plants grew fastest {words}?").period == PERIODS[words]
+
+
+@pytest.mark.parametrize("words", FILTERS)
+def test_labels_are_matched(words):
+    assert planned(f"show the width of {words}").where == FILTERS[words]
+
+
+@pytest.mark.parametrize("fragment", FOLLOW_UPS)
+def test_a_fragment_changes_one_part(fragment):
+    assert planned(fragment, BEFORE) == BEFORE.model_copy(update=FOLLOW_UPS[fragment])
+
+
+def test_a_whole_question_inherits_nothing():
+    assert planned("which genotype is widest?", BEFORE) == plan("final(width)", selection="top")
+
+
+@pytest.mark.parametrize("question", UNCLEAR)
+def test_it_asks_back_and_does_not_guess(question):
+    understood = understand(question, OUTLINE, None)
+    assert (understood.kind, understood.plan) == ("unclear", None)
+    assert understood.ask_back
+
+
+def test_a_reply_completes_the_question():
+    understood = understand("which genotype is best?", OUTLINE, None)
+    assert understood.kind == "unclear"
+    assert planned("height", understood.plan) == plan("final(height)", selection="top")
+
+
+def test_other_agents_get_their_questions():
+    assert understand("what did the last run cost?", OUTLINE, None).kind == "lineage"
+    assert understand("what predicts seed weight?", OUTLINE, None).target == "seed weight"
+    assert understand("can we predict height gain?", OUTLINE, None).target == "gain(height)"
+
+
+def test_an_ambiguous_label_is_asked_about():
+    levels = {"genotype": ["Darmor - ET", "Darmor - bzh"], "treatment": ["ctrl", "salt", "heat"]}
+    outline = OUTLINE.model_copy(update={"levels": levels})
+    assert "Darmor - bzh" in understand("how tall is Darmor?", outline, None).ask_back
+    assert understand("how tall are the stressed plants?", outline, None).kind == "unclear"
+    assert planned("does salt affect area?", None, outline).where == {"treatment": ["ctrl", "salt"]}
+
+
+def test_many_plants_do_not_slow_it():
+    outline = OUTLINE.model_copy(update={"levels": {"plant_id": [f"R-{n}" for n in range(10_000)]}})
+    planned("how tall is R-1?", None, outline)
+    started = time.process_time()
+    assert planned("how tall is R-9000?", None, outline).where == {"plant_id": ["R-9000"]}
+    assert time.process_time() - started < 0.1
+
+
+WORDS = " ".join([*PLANS, *PERIODS, *FILTERS, *FOLLOW_UPS, *UNCLEAR, "0 99999 0000-00-00"]).split()
+
+
+@seed(1)
+@settings(max_examples=400, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([*WORDS, *PERIODS, *PLANS]) | st.text(max_size=4), max_size=8),
+    st.sampled_from([None, BEFORE, *PLANS.values()]),
+)
+def test_it_never_raises(words, previous):
+    understood = understand(" ".join(words), OUTLINE, previous)
+    assert bool(understood.ask_back) == (understood.kind == "unclear")
