@@ -14,53 +14,49 @@ from pydantic import ValidationError
 from phytoflow.agents.builtin import planner_choices as choices
 from phytoflow.agents.builtin import planner_measures as measures
 from phytoflow.agents.builtin import planner_tasks as tasks
+from phytoflow.agents.builtin.planner_adjustments import take_adjustments
+from phytoflow.agents.builtin.planner_asides import set_aside
 from phytoflow.agents.builtin.planner_choices import Choice
-from phytoflow.agents.builtin.planner_follow_ups import Tone, take_scope
-from phytoflow.agents.builtin.planner_labels import Labels, noun
+from phytoflow.agents.builtin.planner_follow_ups import Tone, take_replaced, take_scope
+from phytoflow.agents.builtin.planner_labels import Labels
+from phytoflow.agents.builtin.planner_lineage import is_lineage
 from phytoflow.agents.builtin.planner_measures import Measure
 from phytoflow.agents.builtin.planner_periods import is_one_moment, take_period
-from phytoflow.agents.builtin.planner_plans import Reading, make_plan
+from phytoflow.agents.builtin.planner_phrasing import REST, make_plain
+from phytoflow.agents.builtin.planner_plans import Reading, as_of, make_plan
+from phytoflow.agents.builtin.planner_talk import FILLER
+from phytoflow.agents.builtin.planner_traits import SYNONYMS, mark_traits, traits_hint
 from phytoflow.agents.builtin.planner_words import (
     EXAMPLES,
-    FILLER,
     GENOTYPES,
     LABEL,
     PLANTS,
     TRAIT,
     AskBack,
     require_understood,
+    rewrite,
     spelled,
-    take_kinds,
 )
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline, Plan
 
 LONGEST_QUESTION = 1000
-LINEAGE = (
-    r"costs?|tokens|provenance|lineage|c[oa]mes? from|runs|(?:last|previous|latest|that|this"
-    r"|earlier|recent|which) (?:run|analysis|study|job)|(?:past|previous|earlier|what|which) "
-    r"(?:analyses|questions|studies)|(?:have|did) (?:i|we) (?:already )?(?:run|ask(?:ed)?)"
-    r"|(?:run|analysis) history|(?:which|what) (?:\w+ )?(?:model|version|parameters|settings)"
-    r"|went into|how (?:was|were) (?:that|this|these|those|the) .*"
-    r"(?:made|produced|computed|calculated|generated|derived)"
-)
 PREDICT = (
-    r"(?:best |good |strongest |most )?predict(?:s|ed|ing|ors?|ive)?(?: best)?|(?:best )?explains"
+    r"(?:best |good |strongest |most )?predict(?:s|ed|ing|ors?|ive)?(?: best)?|(?:best )?explains?"
+    "|forecast|(?:best |good )?(?:prox(?:y|ies) for|indicators? of)"
 )
 OF_PREDICTION = (
-    "traits trait features feature measurements variables plant plants best well build train model"
+    "traits trait features feature measurements variables plant plants best well build train model "
+    "derived useful strongest accurately reliably good metrics phenotypes"
 )
-ADJUSTING = (
-    "(?:adjust|correct|control|controll|account|allow)(?:ed|ing)? (?:it |that |this )?for"
-    "|(?:taking|take) into account"
-)
-FOLLOW_UP = "repeat redo restrict limit switch go back keep focus try rerun"
+NOT_THE_CONTROL = r"(?:(?<=quality\s)|(?<=genetic\s))control(?:led)?"
+FOLLOW_UP = "repeat redo restrict limit switch go back keep focus try too rerun time version"
 GRAMMAR = re.compile(
     "|".join(
         [
             *FILLER.split(),
             *measures.SUMMARIES.values(),
-            *measures.SYNONYMS.values(),
+            *SYNONYMS.values(),
             *(choices.HIGH, choices.LOW, choices.GOOD, choices.BAD),
             *(tasks.RANKING, PLANTS, GENOTYPES),
             "top|first|last|h2|height|width|day|round|week|not|no|or|tallest|shortest|das",
@@ -78,27 +74,8 @@ class Understanding:
     ask_back: str = ""
     target: str | None = None
     """What to predict: a numeric column or a formula."""
-
-
-def _take_adjustments(sentence: Sentence, outline: Outline) -> list[str] | None:
-    """None if the question says nothing of it."""
-    names = sorted({*outline.levels, *outline.numbers} - {"plant_id", "view"}, key=len)[::-1]
-    columns = {name: noun(name) for name in names}
-    one = f"(?:the )?(?:{'|'.join(columns.values()) or '(?!)'})(?: effects?| differences)?"
-    listed = f"{one}(?:(?:,| and|, and) (?:for )?{one})*"
-    if sentence.take("unadjusted|(?:without|no|drop|remove) (?:the |any )?adjust(?:ments?|ing)"):
-        return []
-    shapes = (
-        f"(?:after |while |when )?(?:{ADJUSTING}) {listed}",
-        f"(?:once|after|when|with) {listed} (?:is |are |has been )?(?:accounted|adjusted"
-        "|controlled|corrected) for",
-        f"(?:taking|take) {listed} into account",
-        f"{listed} as (?:a )?(?:covariates?|factors?|fixed effects?)",
-        f"{one}[ -](?:adjusted|corrected)",
-    )
-    said = " ".join(match[0] for shape in shapes for match in sentence.take_all(shape))
-    found = take_kinds(Sentence(said), columns)
-    return sorted(found, key=lambda name: said.lower().find(name.lower())) or None
+    set_aside: str = ""
+    """The clauses that were passed over as background, for the user to see."""
 
 
 def _take_measure(
@@ -108,8 +85,14 @@ def _take_measure(
     if sentence.has(measures.SPURT) and not sentence.has("fastest fast growth"):
         raise AskBack("Do you mean the growth rate, or the day of fastest growth?")
     sentence.take(r"(?:most recent|latest)(?= (?:\w+ )?(?:time|round|day|date|image))")
-    if not spans_time:
-        sentence.take(measures.GROUP_MEAN)
+    sentence.take(measures.GROUP_MEAN)
+    # One plant has no replicates, so its average can only be one over time.
+    if not spans_time and not sentence.has(f"(?:which|each|every|rank|the) (?:\\w+ )?(?:{PLANTS})"):
+        sentence.take("on average")
+    is_judged = len({bool(sentence.has(words)) for words in ("best", "worst|poorest")}) > 1
+    if is_judged and any(re.match("yellow|hue", trait) for trait in traits):
+        raise AskBack("Do you want the highest values or the lowest?")
+    rewrite(sentence, measures.OWN_EXTREMES)
     choice = choices.take_choice(sentence, peaks)
     measure = measures.take_measure(sentence, traits, peaks)
     if choice.loses and measure.summary not in ("rate", "rgr"):
@@ -124,28 +107,34 @@ def _take_measure(
 def _prediction(sentence: Sentence, reading: Reading, outline: Outline) -> Understanding:
     require_understood(sentence, OF_PREDICTION)
     measure = reading.measure
-    if reading != Reading(measure=measure, by=reading.by, spans_time=reading.spans_time):
+    if reading != Reading(measure=measure, by=reading.by):
         raise AskBack("A prediction uses all plants and dates. Ask just 'what predicts X?'")
     if not measure.is_named:
-        raise AskBack(f"Predict what? {measures.traits_hint(outline)}")
+        raise AskBack(f"Predict what? {traits_hint(outline)}")
     column = (measure.trait or "").strip('"')
     is_column = column in outline.numbers and measure.summary in (None, "final")
     return Understanding("predict", target=column if is_column else measure.written())
 
 
-def _understand(question: str, outline: Outline, previous: Plan | None) -> Understanding:
-    if len(question) > LONGEST_QUESTION or re.search(f"{LABEL}|{TRAIT}", question):
-        raise AskBack(f"Ask one short question in plain words. {EXAMPLES}")
-    sentence = Sentence(re.sub("[\u201c\u201d]", '"', question))
+def _is_grammar(word: str) -> bool:
+    return bool(GRAMMAR.fullmatch(word))
+
+
+def _read(question: str, outline: Outline, previous: Plan | None) -> Understanding:
+    sentence = Sentence(question)
     typed = measures.take_typed_formula(sentence, outline)
     if re.search(r"\w[\s_-]\w", outline.name):
         sentence.take(spelled(outline.name))
-    adjust = _take_adjustments(sentence, outline)
-    sentence.take(r"(?<=quality\s)control")
-    labels = Labels(sentence, outline, lambda word: bool(GRAMMAR.fullmatch(word)))
-    if sentence.has(LINEAGE) and not any(sentence.has(spelled(name)) for name in outline.numbers):
+    adjust = take_adjustments(sentence, outline)
+    sentence.take(NOT_THE_CONTROL)
+    labels = Labels(sentence, outline, _is_grammar)
+    if is_lineage(sentence, outline):
         return Understanding("lineage")
+    make_plain(sentence)
+    over_time = sentence.has("over time")
     period, filters = take_period(sentence, outline), labels.filters()
+    if filters.without:
+        sentence.take(REST)
     sentence.text = re.sub(r"(?<=\D)-(?=[^\s\d])", " ", sentence.text)
     sentence.take("so far|to date|by the end|may(?= i)")
     sentence.take(rf"(?<=all\s){outline.plants}(?= (?:{PLANTS}))")
@@ -154,14 +143,15 @@ def _understand(question: str, outline: Outline, previous: Plan | None) -> Under
     if may_describe and (plan := tasks.describe(copy.copy(sentence), outline, filters)):
         return Understanding("plan", plan)
 
-    traits = measures.mark_traits(sentence, outline)
+    traits = mark_traits(sentence, outline)
+    take_replaced(sentence)
     if sentence.has(rf"{TRAIT} (?:\w+ )?predicts?"):
         raise AskBack("Ask 'what predicts X?'; it tries all the traits.")
     predicts = sentence.take(PREDICT)
     task = tasks.take_task(sentence, labels, filters)
-    spans_time = bool(sentence.asked("over time") or (period and not is_one_moment(period)))
+    spans_time = bool(over_time or (period and not is_one_moment(period)))
     measure, choice = _take_measure(sentence, traits, typed, spans_time)
-    reading = Reading(task, measure, None, choice, period, filters, adjust, spans_time=spans_time)
+    reading = Reading(task, measure, None, choice, period, filters, adjust)
     if predicts:
         return _prediction(sentence, reading, outline)
     base = tone.plan_to_change(reading, previous)
@@ -171,8 +161,22 @@ def _understand(question: str, outline: Outline, previous: Plan | None) -> Under
     tone.require_enough(reading, base)
     plan = make_plan(reading, outline, base)
     if plan.formula is None and plan.task != "describe":
-        return Understanding("unclear", plan, f"By which trait? {measures.traits_hint(outline)}")
-    return Understanding("plan", plan)
+        return Understanding("unclear", plan, f"By which trait? {traits_hint(outline)}")
+    return Understanding("plan", as_of(plan, outline) if sentence.asked("as of") else plan)
+
+
+def _understand(question: str, outline: Outline, previous: Plan | None) -> Understanding:
+    if len(question) > LONGEST_QUESTION or re.search(f"{LABEL}|{TRAIT}", question):
+        raise AskBack(f"Ask one short question in plain words. {EXAMPLES}")
+    marked = Sentence(re.sub("[\u201c\u201d]", '"', question))
+    question = marked.text
+    question, aside = set_aside(question, Labels(marked, outline, _is_grammar))
+    found = _read(question, outline, previous)
+    # "I am harvesting plants. Which are tallest?" has its subject in the aside.
+    ranks_genotypes = found.plan and (found.plan.task, found.plan.by) == ("rank", "genotype")
+    if ranks_genotypes and Sentence(aside).has(PLANTS) and not Sentence(question).has(GENOTYPES):
+        raise AskBack("Rank plants or genotypes? Ask again with one of the two.")
+    return replace(found, set_aside=aside)
 
 
 def understand(question: str, outline: Outline, previous: Plan | None) -> Understanding:

@@ -1,6 +1,6 @@
 """Which end of a ranking a question wants, and how much of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from phytoflow.agents.builtin.planner_measures import LOSS, SUMMARIES
 from phytoflow.agents.builtin.planner_words import (
@@ -20,6 +20,11 @@ HIGH = "highest|most|greatest|largest|biggest|fastest|quickest|strongest|descend
 LOW = "lowest|least|smallest|tiniest|slowest|weakest|ascending"
 GOOD, BAD = "best|winners?", "worst|bottom|losers?|poorest"
 RANDOM = "(?:at )?random(?:ly)?(?: (?:chosen|selected|picked|sampled?))?|sampled?|subset"
+FLIP = (
+    "(?:flip(?:ped)?|revers(?:e|ed)|invert(?:ed)?)(?: (?:it|that|the))?(?: (?:order|ranking|list))?"
+    "(?: around)?|(?:other|opposite) (?:way(?: a?round)?|end|order|direction)"
+    "|the (?:opposite|reverse)"
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,14 @@ class Choice:
     selection: Selection | None = None
     count: int | None = None
     loses: bool = False
+    flips: bool = False
+    """Whether the order of the last answer is to be turned round."""
 
 
 def _take_count(sentence: Sentence) -> int | None:
-    before = rf"top|{GOOD}|{BAD}|{HIGH}|{LOW}|make (?:that|it)|sample(?: of)?|random"
+    before = (
+        rf"top|{GOOD}|{BAD}|{HIGH}|{LOW}|make (?:that|it)|pick|choose|select|sample(?: of)?|random"
+    )
     after = rf"(?:{LABEL} )*(?:{PLANTS}|{GENOTYPES}|top|{GOOD}|{BAD}|{HIGH}|{LOW}|{RANDOM}|instead)"
     counts = set()
     for shape in (
@@ -68,9 +77,28 @@ def _require_one_criterion(sentence: Sentence) -> None:
         raise AskBack("It ranks by one thing at a time. Which?")
 
 
+def _require_one_direction(sentence: Sentence) -> None:
+    """'The 5 tallest, ascending' picks by one end and lists by the other."""
+    for order, other in (("ascending", f"{HIGH}|top"), ("descending", f"{LOW}|{BAD}")):
+        if sentence.has(order) and sentence.has(other):
+            raise AskBack("Do you want the highest values or the lowest?")
+    if sentence.has(rf"top {COUNT}(?! (?:{LOW})) .*(?:{LOW}|low)(?: \S+)? (?:first|to)"):
+        raise AskBack("Do you want the highest values or the lowest?")
+
+
 def take_choice(sentence: Sentence, peaks: bool) -> Choice:
+    flips = bool(sentence.take(FLIP))
+    sentence.take(r"very(?= (?:top|bottom|best|worst|\w+est))")
+    _require_one_direction(sentence)
+    choice = replace(_take_ends(sentence, peaks), flips=flips)
+    if choice.selection and sentence.has("slow(?:s|ed)?"):
+        raise AskBack("It cannot rank by a change of pace. Ask which grew slowest in a period.")
+    return choice
+
+
+def _take_ends(sentence: Sentence, peaks: bool) -> Choice:
     _require_one_criterion(sentence)
-    if sentence.has("at (?:least|most)|most of"):
+    if sentence.has(f"at (?:least|most)|most of|(?:ha(?:ve|s|d)|with) the same {TRAIT}"):
         raise AskBack("It cannot apply a threshold. Ask for a ranking instead.")
     high, low = HIGH, LOW
     if peaks:
@@ -88,6 +116,8 @@ def take_choice(sentence: Sentence, peaks: bool) -> Choice:
     elif loses:
         raise AskBack("Do you want those that lost the most, or the least?")
     judged = take_kinds(sentence, {"top": GOOD, "worst": BAD})
+    if len(set(ends)) == 2:
+        judged = []
     if judged and (peaks or (ends and set(judged) != set(ends))):
         raise AskBack("Do you want the highest values or the lowest?")
     # "The top 5 shortest" are the shortest.

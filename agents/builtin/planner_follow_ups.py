@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from phytoflow.agents.builtin.planner_choices import HIGH, LOW
 from phytoflow.agents.builtin.planner_labels import noun
 from phytoflow.agents.builtin.planner_plans import Reading
 from phytoflow.agents.builtin.planner_tasks import DRAWING, RANKING, TOPICS
@@ -13,14 +14,17 @@ from phytoflow.agents.builtin.planner_words import (
     LABEL,
     PLANTS,
     QUESTION,
+    TRAIT,
     AskBack,
     take_kinds,
 )
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline, Plan
 
+START = r"^[\s,.;:!\u2013\u2014-]*"
 REFERS_BACK = (
     "(?:what|how) about|same(?! way)|instead|again|them|(?:those|these)(?! \\w)|make (?:that|it)"
+    "|what (?:do|would) (?:you|we|i) get|(?:that|it)(?: look| like)* (?:for|in|under|with)"
     "|(?:do|is|plot|show|adjust|repeat|redo|rank|sort|limit|restrict) (?:it|that)"
 )
 
@@ -41,9 +45,9 @@ class Tone:
     @classmethod
     def of(cls, sentence: Sentence) -> Self:
         cues = {
-            "asks": rf"^\W*(?:(?:and|now|so|ok|then)\W+)*(?:{QUESTION})|which|how",
+            "asks": rf"{START}(?:(?:and|now|so|ok|then)\W+)*(?:{QUESTION})|which|how",
             "commands": f"{COMMAND}|{RANKING}|{DRAWING}|compare|{TOPICS['overview']}",
-            "continues": r"^\W*(?:and|now|only|just|but|also|then|ok|for|in|by|per)",
+            "continues": rf"{START}(?:and|now|only|just|but|also|then|ok|for|in|by|per)",
             "refers_back": REFERS_BACK,
             "narrows": rf"only|just|add|keep|use|include (?:the )?{LABEL}",
             "names_subject": f"{PLANTS}|{GENOTYPES}",
@@ -63,6 +67,10 @@ class Tone:
             return previous
         carries_on = self.continues and reading.task == previous.task
         has_topic = self.names_subject or (reading.task not in (None, "rank") and not carries_on)
+        # "And what is the value for width?" names a trait and nothing to do with it.
+        is_bare = not (has_topic or reading.task or reading.choice.selection)
+        if is_bare and self.continues and not reading.filters.where:
+            return previous
         is_whole = reading.measure.is_named and (
             self.asks
             or (self.commands and has_topic)
@@ -81,10 +89,22 @@ class Tone:
         aims = reading.task or reading.choice.selection
         has_object = reading.by or reading.filters.where or self.asks or self.commands
         is_named = reading.measure.is_named
-        if not (aims or (is_named and has_object)) or not (opens or (is_named and reading.by)):
+        is_whole = is_named and (reading.by or reading.task)
+        if not (aims or (is_named and has_object)) or not (opens or is_whole):
             raise AskBack(f"Ask a whole question first. {EXAMPLES}")
-        if self.refers_back and not (is_named and (reading.task or reading.by)):
+        if self.refers_back and not is_whole:
             raise AskBack(f"There is no earlier answer to change. {EXAMPLES}")
+
+
+def take_replaced(sentence: Sentence) -> None:
+    """In 'width instead of height' the height is only what the last plan had."""
+    part = (
+        f"(?:{HIGH}|{LOW}|{TRAIT}|{PLANTS}|{GENOTYPES}|the|by|per|top|bottom|big|fast|ones|final"
+        "|initial|mean|average|max|maximum|absolute|relative|gain|growth|rate|values?)"
+    )
+    sentence.take(rf"instead of(?: {part})+(?=\s*(?:[,.?!;]|$|please|show|use|give|rank))")
+    if sentence.has("instead of"):
+        raise AskBack("Say only what you want instead, as in 'by width instead'.")
 
 
 def _take_subject(sentence: Sentence, is_follow_up: bool) -> Literal["genotype", "plant"] | None:
@@ -109,6 +129,9 @@ def take_scope(
     if leaves_rows and sentence.has("them|their|those|these"):
         raise AskBack("It cannot reuse the rows of an answer. Name the plants or genotypes.")
     picks = not base and reading.choice.selection and reading.task != "rank"
+    # "Area per genotype, descending" sorts them all, and picks nothing within one.
+    sorts = sentence.asked(r"desc|asc|\w+scending|(?:\w+est|high|low) (?:first|to)")
+    picks = picks and (bool(reading.choice.count) or not sorts)
     if picks and sentence.has(f"(?:each|every|per) (?:{GENOTYPES})"):
         raise AskBack("It cannot pick the best within each genotype. Name one genotype.")
     # "All genotypes" lifts a filter where there is one; otherwise it says what is ranked.

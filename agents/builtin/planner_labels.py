@@ -31,10 +31,13 @@ CAMERA = r"[ -]?(?:views?|cameras?|images?|photos?|pictures?)(?: cameras?)?"
 VIEWS = {
     "top": rf"(?:top(?:[ -]down)?|overhead){CAMERA}|from (?:above|the top)(?! *\w)|from above"
     r"|view[ =:]+top",
-    "side": rf"(?:side|lateral){CAMERA}|from the side|side",
+    "side": rf"(?:side|lateral){CAMERA}|from the side|(?<!by[\s-])side(?![\s-]by[\s-]side)",
 }
 CONTROL = r"controls?|ctrl|well[ _-]?watered|watered|irrigated|un(?:treated|stressed)|ww|mock"
-DROUGHT = r"drought(?:ed)?|water[ _-](?:stress(?:ed)?|deficit|limit(?:ed|ation))|dry"
+DROUGHT = (
+    r"drought(?:ed)?|water[ _-](?:stress(?:ed)?|deficit|limit(?:ed|ation))|dry|unwatered"
+    "|withh(?:olding|eld) water|lack of water"
+)
 STRESS = "stress(?:ed)?|treated"
 EXCLUDING = (
     "exclud(?:e|ing)|without|except(?: for)?|(?:leav(?:e|ing)|tak(?:e|ing)|filter(?:ing)?) out"
@@ -45,7 +48,7 @@ LIST = rf"{LABEL}(?:(?: *,| +(?:and|or|nor|&))+ +(?:the )?{LABEL})*"
 EXCLUSIONS = (
     rf"(?:{EXCLUDING})[ -]+(?:(?:the|all|any|of|in|from|under|{PLANTS}) )*({LIST})(?: {PLANTS}\b)?",
     rf"(?:leav(?:e|ing)|take) (?:the )?({LIST}) out",
-    rf"with (?:the )?({LIST}) (?:excluded|removed|omitted|dropped|left out)",
+    rf"(?:with )?(?:the )?({LIST}) (?:excluded|removed|omitted|dropped|left out)",
 )
 
 
@@ -183,7 +186,7 @@ class Labels:
     def _absorb_nouns(self) -> None:
         for column in {column for column, _ in self.found}:
             self._absorb(column, rf"(?:{noun(column)})[ =:#'\"]+({LABEL})")
-            self._absorb(column, rf"({LABEL}) +(?:{noun(column)}|groups?)")
+            self._absorb(column, rf"({LABEL}) +(?:{noun(column)}|groups?|arm)")
 
     def _ranges(self) -> list[tuple[str, list[Label]]]:
         """What lies inside each range such as P01-P05, with the mark that opens it."""
@@ -216,6 +219,10 @@ class Labels:
                     values.setdefault(column, []).append(value)
             values.update({column: list(dict.fromkeys(each)) for column, each in values.items()})
 
+        for match in sentence.take_all(rf"({LABEL}),? instead of (?:the |in |for )*({LABEL})"):
+            if self[match[1]][0] != self[match[2]][0]:
+                raise AskBack("Say only what you want instead, as in 'only X'.")
+            sentence.blank(match, f"{match[1]} instead")
         for match in [match for words in EXCLUSIONS for match in sentence.take_all(words)]:
             mixed = len({column for column, _ in self.within(match[1])}) > 1
             if re.match(rf" *{LABEL}", sentence.text[match.end() :]) or (mixed and "," in match[1]):

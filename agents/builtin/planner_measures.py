@@ -3,87 +3,83 @@
 import re
 from dataclasses import dataclass
 
+from phytoflow.agents.builtin.planner_traits import UNIT, traits_hint
 from phytoflow.agents.builtin.planner_words import (
     FIRST_TRAIT,
     GENOTYPES,
-    LABEL,
+    PLANTS,
     TRAIT,
     AskBack,
     rewrite,
-    spelled,
     take_kinds,
 )
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 
-SYNONYMS = {
-    "hull_area": "(?:convex )?hull(?: area| size)?",
-    "bbox_height": "bounding box height",
-    "hue_sd": "hue (?:variation|variability|standard deviation)",
-    "area": "(?:(?:total|projected|leaf|shoot|canopy|rosette) )*(?:areas?|sizes?)",
-    "height": "tall",
-    "width": "wide",
-    "compactness": "compact|solidity",
-    "roundness": "circular(?:ity)?",
-    "greenness": "green",
-    "yellowness": "yellow",
-    "hue_mean": "hue",
-    "saturation_median": "(?:colou?r )?saturation|saturated",
-    "lightness_median": "lightness|brightness",
-}
-PLAIN = {
-    r"area under (?:the )?((?:\w+ ){0,3}?)(?:growth )?curves?": r"auc \1",
-    r"(?:grew|grown?) (?:to be )?(?:the )?(tallest|widest|largest|biggest)": r"\1",
-    "tallest|shortest|widest|broadest|narrowest|greenest|yellowest|roundest": r"\g<0> ^",
-    r"tallest \^": "highest height",
-    r"shortest \^": "lowest height",
-    r"(?:wid|broad)est \^": "highest width",
-    r"narrowest \^": "lowest width",
-    r"(green|yellow|round)est \^": r"highest \1ness",
-    "(how|most|least|more|less) round": r"\1 roundness",
-    "taller|shorter": "more height",
-    "wider|narrower": "more width",
-    "(green|yellow|round)er": r"more \1ness",
-    "bigger|larger|smaller": "more big",
-    "faster|slower|quicker": "more fast",
-    "(fast|slow|quick)est": r"\1est fast",
-    "(larg|bigg|small|tini)est": r"\1est big",
-    "increasing order": "ascending order",
-    "decreasing order": "descending order",
-    "both (?:ends|extremes)": "highest and lowest",
-}
-UNIT = r"(?:_(?:px|mm|cm)2?|_ratio|_deg|_lab|_dn)?"
-MOMENT = r"(?: (?:imaging )?(?:time ?point|round|day|date|image|photo|measurement|session))"
-SPURT = "(?:peak|max(?:imum|imal)?|fastest) (?:fast )?growth(?: rate)?|growth (?:peak|spurt)"
+MOMENT = r"(?: (?:imaging )?(?:time ?point|round|day|date|image|photo|measurement|session|imaging))"
+SPURT = (
+    f"(?:peak|max(?:imum|imal)?|fastest) (?:fast )?(?:{TRAIT} )?(?:growth|expansion)(?: rate)?"
+    "|growth (?:peak(?:s|ed)?|spurt)"
+)
 SUMMARIES = {
     "auc": "auc|integral|integrated",
     "rgr": "rgrs?|relative (?:growth )?rates?(?: of (?:growth|increase))?|relative growth",
     "rate": "agrs?|(?:absolute )?(?:growth |expansion )?(?:rates?|speed)|fast|quickly|rapid(?:ly)?"
-    "|slow(?:s|ed)?(?: down)?|slowly|per day|daily",
+    "|slow(?:s|ed)?(?: down)?|per day|daily|pace",
     "gain": r"(?:total |net |absolute )?(?:gain(?:s|ed|ing)?|increas(?:e[sd]?|ing)|growth)"
     "|changes? in|grew|grow(?:s|ing|ers?)?|grown(?! (?:in|under|at|with))|put(?:s|ting)? on"
-    "|added|expan(?:ded|sion)",
+    "|added|accumulated|built up|expan(?:ds?|ded|ding|sion)",
     "max": "max(?:imum|imal)?|peak",
     "min": "min(?:imum|imal)?",
     "initial": f"(?:initial(?:ly)?|starting|baseline|original){MOMENT}?|first{MOMENT}|at first"
     "|(?:at|in) the (?:very )?(?:start|beginning|outset)|(?:when )?(?:imaging|the experiment) "
-    "(?:started|began)|to (?:begin|start) with|(?:where they )?started(?: out| off)?",
+    "(?:started|began)|to (?:begin|start) with|(?:where they )?start(?:ed(?: out| off)?| out| off)",
     "final": f"(?:final(?:ly)?|current(?:ly)?|end ?point){MOMENT}?|last{MOMENT}|at harvest"
-    "|at the (?:very )?end|end(?:ed)? up|right now|end of(?: the)? (?:experiment|trial)",
-    "mean": "(?:time )?(?:averaged?|mean|avg)",
+    "|(?:at the (?:very )?end|end(?= of))(?: of(?: the)? (?:experiment|trial|study|season))?"
+    "|end(?:s|ed)? up|right now",
+    "mean": "(?:time )?(?:averag(?:ed?|ing)|mean|avg)",
 }
 SUMMARY = "final|initial|mean|max|min|gain|rate|rgr|auc|peak_day"
-LOSS = "los(?:t|e|es|s|ing)|shr[aiu]nk(?:age)?|decreased?|declined?|dropped|drop in"
+LOSS = (
+    "los(?:t|e|es|s|ing)|shr[aiu]nk(?:age)?|decreas(?:e[sd]?|ing)|declin(?:e[sd]?|ing)|dropped"
+    "|drop in"
+)
+THEN_TRAIT = rf"\s*(?:the )?(?:\w+ ){{0,2}}{TRAIT}"
 OPERATORS = {
     "/": r"divided by|(?:relative|in proportion) to|normali[sz]ed (?:by|to|for)|per unit(?: of)?"
-    "|as a (?:fraction|proportion) of",
-    "*": "times|multiplied by",
+    "|as a (?:fraction|proportion) of|÷"
+    rf"|(?:/|over)(?={THEN_TRAIT})|(?<={TRAIT})\s*(?:/|per(?=\s*(?:(?!unit)\w+ )?{TRAIT}))",
+    "*": rf"times|multiplied by|(?<={TRAIT})\s*[x×*](?={THEN_TRAIT})",
     "-": "minus",
     "+": "plus",
 }
+TERM = rf"(?:the )?(?:\w+ )?{TRAIT}(?: gain)?"
+FOLD = "fold (?:change|increase)"
+EACH_PLANT = f"(?: (?:that|of|for|by|reached|ever))* (?:each|every) (?:{PLANTS})(?: ever)?"
+OWN_EXTREMES = {
+    f"(?:highest|greatest|(?:larg|bigg)est big) ({TRAIT}){EACH_PLANT}": r"max \1 by plant",
+    f"(?:lowest|smallest big) ({TRAIT}){EACH_PLANT}": r"min \1 by plant",
+}
+"""'The lowest greenness of each plant' is a summary over time, and orders nothing."""
+IN_WORDS = {
+    f"(?:harvest|latest|end|ending)(?= {TRAIT})": "final",
+    f"/ (?={PLANTS}|{GENOTYPES})(\\w+)": r"per \1",
+    f"multiply(?:ing)? ({TERM}) (?:by|and|with) ({TERM})": r"\1 times \2",
+    f"product of ({TERM}) and ({TERM})": r"\1 times \2",
+    f"divid(?:e|ing) ({TERM}) by ({TERM})": r"\1 divided by \2",
+    f"subtract(?:ing)? ({TERM}) from ({TERM})": r"\2 minus \1",
+    f"sum of ({TERM}) and ({TERM})": r"\1 plus \2",
+    f"(final|initial|max|min|mean) ?(?:/|over) ?(final|initial|max|min|mean) ({TRAIT})": (
+        r"\1 \3 divided by \2 \3"
+    ),
+    # A fold change that is then spelled out is said once.
+    rf"{FOLD} (?:in|of) ({TRAIT})(?=[\s,(:]+(?:so )?final \1 (?:over|divided by|/) initial \1)": "",
+    f"{FOLD} (?:in|of) ({TRAIT})|({TRAIT}) {FOLD}": r"final \1\2 divided by initial \1\2",
+}
+# These speak of a mean over replicates, which every genotype's value already is.
 GROUP_MEAN = (
-    rf"on average|(?:{GENOTYPES}) (?:means?|averages?)|(?:average|mean)(?= {TRAIT} "
-    rf"(?:(?:of|for|per|by|in) )(?:(?:each|every|the) )?(?:{GENOTYPES}|treatment|{LABEL}))"
+    rf"(?:{GENOTYPES}) (?:means?|averages?)|averaged? (?:over|across) (?:the |all )?"
+    rf"(?:replicates|reps|{PLANTS})"
 )
 
 
@@ -119,37 +115,6 @@ def take_typed_formula(sentence: Sentence, outline: Outline) -> str | None:
     return None
 
 
-def traits_hint(outline: Outline) -> str:
-    return f"The traits include {', '.join([*list(outline.traits)[:8], *outline.numbers[:4]])}."
-
-
-def mark_traits(sentence: Sentence, outline: Outline) -> list[str]:
-    """Replaces each trait by a mark, and gives their names as a formula writes them."""
-    found: list[str] = []
-
-    def mark(name: str, words: str) -> None:
-        written = name if name.isidentifier() else f'"{name}"'
-        unit = "px|pixels" if outline.traits.get(name, "").startswith("px") else "(?!)"
-        unit = "mm[2²]?" if outline.traits.get(name, "").startswith("mm") else unit
-        pattern = (
-            rf"(?:(?:plant|shoot|canopy|rosette|leaf(?= area)) )?(?:{words})(?: in (?:{unit}))?"
-        )
-        for match in sentence.take_all(pattern):
-            found.extend([] if written in found else [written])
-            sentence.blank(match, chr(FIRST_TRAIT + found.index(written)))
-
-    rewrite(sentence, PLAIN)
-    # Longer names go first, so that "hull area" is not "area"; a user's column beats a synonym.
-    names = sorted([*outline.numbers, *outline.traits], key=len, reverse=True)
-    for name in names:
-        if name not in ("area", "height"):
-            mark(name, f"{spelled(name)}s?{UNIT}")
-    for name, words in SYNONYMS.items():
-        if name in outline.traits:
-            mark(name, f"{words}|{name}s?{UNIT}")
-    return found
-
-
 def _simple(sentence: Sentence, traits: list[str], peaks: bool) -> Measure:
     named = {traits[ord(match[0]) - FIRST_TRAIT] for match in sentence.take_all(TRAIT)}
     if len(named) > 1:
@@ -166,24 +131,34 @@ def _simple(sentence: Sentence, traits: list[str], peaks: bool) -> Measure:
 
 def take_peak_day(sentence: Sentence) -> bool:
     """The day of the fastest growth, which is not the fastest rate."""
-    if not sentence.has("when|days?|dates?|tim(?:e|ing)|earliest|latest|soonest|first|last"):
+    # In "the day it was growing fastest", the word "fastest" orders nothing.
+    grows = rf"(?:gr[eo]w|expand|gain)\w*( (?:in |its |their )*{TRAIT})? (?:the )?fastest fast"
+    day = "(?:(?:the|what|which) (?:day|date)|when)(?: on which| when)?"
+    rewrite(sentence, {rf"{day} (?:(?:it|they|each) (?:was |were )?){grows}": r"peak day \1"})
+    if not sentence.has(
+        "peak[ _]day|when|days?|dates?|tim(?:e|ing)|earliest|latest|soonest|first|last"
+    ):
         return False
     words = rf"(?:(?:day|date|time|timing) of (?:the |its |their )?)?(?:{SPURT})|peak[ _]day"
     if sentence.has("earliest|latest|soonest") and sentence.has("growth|grow"):
         words += "|peak(?:s|ed)?"
     if sentence.has("when|(?:what|which) day"):
         words += "|(?:grow|grew|growing) (?:the )?fastest fast"
-    if not sentence.take(words):
+    found = sentence.take_all(words)
+    if not found:
         return False
-    sentence.take("when|(?:what|which) day|hits?")
+    for match in found:
+        sentence.blank(match, "".join(re.findall(TRAIT, match[0])))
+    sentence.take("when|(?:what|which|on what|on which) day|hits?|day|date")
     return True
 
 
 def take_measure(sentence: Sentence, traits: list[str], peaks: bool) -> Measure:
     operators = dict(OPERATORS)
-    operators["/"] += rf"|(?<={TRAIT})\s*(?:/|over|per)\s*(?=(?:\w+ )?{TRAIT})"
+    sentence.text = re.sub(r"(?<=\w)/|/(?=\w)", " / ", sentence.text)
+    rewrite(sentence, IN_WORDS)
     if sentence.take("ratios?"):
-        operators["/"] += rf"|to(?= (?:\w+ )?{TRAIT})|(?<={TRAIT})\s*:"
+        operators["/"] += rf"|to(?= (?:the )?(?:\w+ )?{TRAIT})|(?<={TRAIT})\s*:"
         if not sentence.has(operators["/"]):
             raise AskBack("A ratio of what to what?")
     found = [(sign, m) for sign, words in operators.items() for m in sentence.take_all(words)]

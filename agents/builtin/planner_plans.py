@@ -9,7 +9,7 @@ from phytoflow.agents.builtin.planner_labels import Filters, control
 from phytoflow.agents.builtin.planner_measures import SUMMARY, Measure
 from phytoflow.agents.builtin.planner_periods import is_one_moment
 from phytoflow.agents.builtin.planner_words import AskBack
-from phytoflow.store.plans import Outline, Period, Plan, Task
+from phytoflow.store.plans import Outline, Period, Plan, Selection, Task
 
 NEEDS_A_SPAN = r"\b(?:gain|rate|rgr|auc|peak_day)\("
 
@@ -29,8 +29,6 @@ class Reading:
     """The columns of which all values are wanted."""
     adds: bool = False
     """Whether the values named join those kept before, instead of replacing them."""
-    spans_time: bool = False
-    """Whether a mean would be one over time, and not one over replicates."""
 
 
 def _formula(reading: Reading, base: Plan, task: Task) -> str | None:
@@ -88,6 +86,24 @@ def _contrasted(reading: Reading, filters: Filters, outline: Outline) -> None:
         raise AskBack("A contrast needs two treatments.")
 
 
+def _flipped(choice: Choice, previous: Plan | None) -> Selection:
+    """A full ranking starts with the highest, as 'top' does."""
+    opposite: dict[str, Selection] = {"all": "worst", "top": "worst", "worst": "top"}
+    flipped = opposite.get(previous.selection) if previous else None
+    if not flipped or choice.selection not in (None, flipped):
+        raise AskBack("Do you want the highest first, or the lowest?")
+    return flipped
+
+
+def as_of(plan: Plan, outline: Outline) -> Plan:
+    """A state 'as of' an imaging day is that day's. Growth as of then runs up to it."""
+    summaries = set(re.findall(rf"\b({SUMMARY})\(", plan.formula or ""))
+    end = plan.period.end
+    if plan.task == "growth" or summaries != {"final"} or end not in outline.dates:
+        return plan
+    return plan.model_copy(update={"period": Period(start=end, end=end)})
+
+
 def make_plan(reading: Reading, outline: Outline, previous: Plan | None) -> Plan:
     base = previous or Plan(experiment=outline.name, task="rank")
     choice, has_genotypes = reading.choice, "genotype" in outline.levels
@@ -106,19 +122,24 @@ def make_plan(reading: Reading, outline: Outline, previous: Plan | None) -> Plan
     by = reading.by or base.by
     if not reading.by and ("plant_id" in reading.filters.where or choice.selection == "sample"):
         by = "plant"
+    if not (reading.by or previous) and task == "rank" and "plant_id" in filters.without:
+        by = "plant"
+    if not previous and choice.selection and len(filters.where.get("plant_id", [])) == 1:
+        raise AskBack("One plant cannot be ranked. Ask for its 'max' or 'min' value instead.")
     if task in ("contrast", "heritability"):
         by = "genotype"
     selection, count = choice.selection or base.selection, choice.count or base.count
+    if reading.adds and {choice.selection, base.selection} == {"top", "worst"}:
+        selection = "top_and_worst"
+    if choice.flips:
+        selection = _flipped(choice, previous)
     if choice.count == 0 or (count and selection == "all"):
         raise AskBack("How many, and which: the highest, the lowest or a random sample?")
     if selection != "all" and task not in ("rank", "growth"):
         raise AskBack(f"A {task} covers all genotypes. Ask for it without an order or a sample.")
     formula, period = _formula(reading, base, task), reading.period or base.period
-    is_vague_mean = reading.measure.summary == "mean" and not reading.spans_time
     if task == "growth" and reading.measure.summary == "mean":
         formula = replace(reading.measure, summary=None).written()
-    elif is_vague_mean and task == "rank" and by == "genotype" and not previous:
-        raise AskBack("Say 'averaged over time', or 'final' for each genotype's mean at the end.")
     if task == "growth" and formula and not re.fullmatch(r"final\([^()]*\)", formula):
         raise AskBack("Curves show one trait over time. Which trait?")
     if is_one_moment(period) and (task == "growth" or re.search(NEEDS_A_SPAN, formula or "")):

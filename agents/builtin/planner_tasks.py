@@ -22,9 +22,12 @@ INTERACTION = (
 )
 EFFECT = (
     r"effects?|affect(?:s|ed)?|impact(?:s|ed)?|influenced?|respon(?:d|ds|ded|ses?)|reduc(?:e[sd]?"
-    r"|tion)|stunt(?:s|ed)?|alter(?:s|ed)?|contrast|matter"
+    r"|tion)|stunt(?:s|ed)?|alter(?:s|ed)?|contrast|matter|react(?:s|ed)?|suppress(?:es|ed)?"
+    r"|inhibit(?:s|ed)?"
+    "|suffer(?:s|ed)?|penalty|hurts?|hamper(?:s|ed)?"
 )
 CAUSING = "increased?|decreased?|changed?|lower(?:ed)?|raised?|boost|limit|delay|make|made"
+CAUSING_NOW = "increases|decreases|changes|lowers|raises|boosts|limits|delays|makes|slows"
 EXPLAINED = "(?:explained by|due to) (?:the )?(?:genotypes?|genetics)"
 HERITABILITY = (
     r"(?:broad sense )?(?:heritab\w+|h\^?[2²])|blues?|gwas|association mapping"
@@ -36,30 +39,43 @@ CURVES = (
     "|(?:over|through|against|vs|versus) time|day by day"
 )
 UNFOLDING = (
-    "how (?!much|many|fast|quickly).*(?:chang|develop|evolv)(?:e[sd]?)(?! with| between)"
+    "how (?!much|many|fast|quickly).*(?:chang|develop|evolv|progress)(?:e[sd]?|s|ing)?(?! with"
+    "| between)"
     f"|how (?:did )?(?:the )?{LABEL}.* (?:grew|grow)"
 )
 DRAWING = "plot(?:ted)?|draw|graph|chart|visuali[sz]e"
 HARMLESS: dict[Task, str] = {
-    "rank": "pick choose select according single cover covers",
-    "growth": "change changed changes develop developed develops evolve evolved separately",
+    "rank": "pick choose select according single cover covers order",
+    "growth": "change changed changes develop developed develops evolve evolved separately "
+    "developing changing progress progressed progresses progression together track trace",
     "contrast": "significant significantly statistically hold holds up depend depends way big "
-    "dependent large strong anova run evidence down lower higher less more vary",
-    "heritability": "mean means adjusted export prepare run trait phenotype phenotypes",
+    "dependent large strong anova run evidence down lower higher less more vary real still "
+    "survive survives remain remains persist persists significance statistical detectable "
+    "noticeable measurable clear effect similarly equally cause caused yet meaningful",
+    "heritability": "mean means adjusted export prepare run trait phenotype phenotypes "
+    "high strong strongly highly enough worth mapping map variation variance",
     "describe": "many number count include included includes used tested taken available exist "
-    "present contain contains different kinds types total here ask names got set",
+    "present contain contains different kinds types total here ask names got set "
+    "split spread distributed divided allocated assigned arranged across experimental design "
+    "layout setup structure balanced replication photographed collected extracted everything "
+    "groups group labels unique distinct breakdown counts working work basic brief short "
+    "general called long choose columns metadata scanned captured apply applied compared",
 }
 TOPICS = {
-    "flags": r"flag\w*|qc|quality(?: control)?|problems?|issues?|warnings?",
-    "dates": "when|dates?|days|rounds?|time ?points?|how (?:long|often)|duration|time ?span",
+    "flags": r"flag\w*|qc|quality(?: control)?|problems?|issues?|warnings?|unusable|blurry|rejected"
+    "|(?:bad|poor|failed) (?:images?|photos?|pictures?)|marked(?: as)? (?:bad|poor|suspect)",
+    "dates": "when|dates?|days|rounds?|time ?points?|how (?:long|often)|duration|time ?span"
+    "|schedule|frequen(?:cy|tly)|sessions",
     "traits": "traits?|measurements?|phenotypes?|variables|features|metrics|measure",
-    "overview": "describe|description|overview|summary|summari[sz]e|what(?:'s| is) in"
+    "overview": "describe|description|overview|rundown|design|layout|set ?up|summary"
+    "|summari[sz]e|what(?:'s| is) in"
     "|tell me about|how many (?:images|photos|pictures)|what data"
-    "|what .*(?:experiment|trial) about",
+    "|what .*(?:experiment|trial) about|what can i ask",
 }
 OF_DATES = (
     "first last start started end ended begin began run ran range imaged photographed cover "
-    "covered span sessions period finish"
+    "covered span sessions period finish earliest latest sowing sown sow planted planting stop "
+    "stopped go"
 )
 
 
@@ -86,6 +102,7 @@ def take_task(sentence: Sentence, labels: Labels, filters: Filters) -> Task | No
     of_treatments = len(named) > 1 or sentence.has(f"{TREATMENTS}|watering")
     as_setting = len(named) == 1 and sentence.has(f"(?:under|in|within|among) (?:the )?{treatment}")
     caused = sentence.has(rf"(?:do|does|did|has) (?:the )?{treatment} (?:\w+ly )?({CAUSING}|slow)")
+    caused = caused or sentence.has(rf"(?:if|whether|that) (?:the )?{treatment} ({CAUSING_NOW})")
     averaged = sentence.has(SUMMARIES["mean"])
     tasks: list[Task] = []
     if sentence.take(f"{HERITABILITY}|adjusted (?:{GENOTYPES}) means"):
@@ -101,10 +118,11 @@ def take_task(sentence: Sentence, labels: Labels, filters: Filters) -> Task | No
     compares = sentence.has(COMPARING) or (sentence.has("more|less") if is_pair else None)
     affects = (of_treatments or (named and not as_setting)) and sentence.has(EFFECT)
     split = sentence.has(f"(?:by|per|each|between|across) (?:the )?(?:{TREATMENTS})")
+    split = split or (of_treatments and sentence.has("anova|t test|significant(?:ly)?"))
     if sentence.take(INTERACTION) or (
         not tasks and (caused or affects or split or (compares and of_treatments))
     ):
-        if caused and caused[1].lower() != "slow":
+        if caused and not caused[1].lower().startswith("slow"):
             sentence.take(caused[1])
         if sentence.has("effects?|impact|differences?|response"):
             sentence.take("big|large")
@@ -136,14 +154,18 @@ def describe(sentence: Sentence, outline: Outline, filters: Filters) -> Plan | N
     has_plants = "plant_id" in named or sentence.take("replicates|reps")
     named = [name for name in named if name != "plant_id"]
     topic = topics[0] if topics and topics[0] != "overview" else None
-    if len(set(topics) - {"overview"}) > 1 or (topic and named):
+    several = len(set(topics) - {"overview"}) > 1 or (topic and named)
+    # The overview holds the design, but neither the flags nor any column's numbers.
+    if several and ("flags" in topics or set(named) & set(outline.numbers)):
         return None
-    if len(named) > 1:
+    if several or len(named) > 1:
         topic = "overview"
     topic = topic or ("column" if named else "plants" if has_plants else min(topics, default=None))
     if not topic:
         return None
-    extra = {"dates": OF_DATES, "flags": "raised bad poor failed checks or"}.get(topic, "imaged")
+    extra = OF_DATES if "dates" in topics else "imaged"
+    if topic == "flags":
+        extra = "raised bad poor fail failed checks or aware worry quality anything segmentation"
     try:
         require_understood(sentence, f"{HARMLESS['describe']} {extra} pictures")
     except AskBack:

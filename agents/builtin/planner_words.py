@@ -2,6 +2,7 @@
 
 import re
 
+from phytoflow.agents.builtin.planner_talk import FILLER
 from phytoflow.agents.builtin.sentence import NUMBER, Sentence, number
 
 # A name that was recognised leaves one private-use character behind, so that later patterns can
@@ -11,25 +12,13 @@ TRAIT = "[\uf000-\uf7ff]"
 FIRST_LABEL, FIRST_TRAIT = 0xE000, 0xF000
 
 PLANTS = "plants?|pots?|individuals?|seedlings?|specimens?"
-GENOTYPES = "genotypes?|lines?|accessions?|variet(?:y|ies)|cultivars?|ecotypes?|genos?"
-TREATMENTS = "treatments?|conditions?|(?:watering )?regimes?"
+GENOTYPES = "genotypes?|lines?|accessions?|variet(?:y|ies)|cultivars?|ecotypes?|genos?|cvs?"
+TREATMENTS = "treatments?|trts?|conditions?|(?:watering )?regimes?"
 LARGE_NUMBERS = {"thirty": 30, "forty": 40, "fifty": 50, "a dozen": 12}
 COUNT = rf"(?:{NUMBER}|thirty|forty|fifty|a dozen)"
 QUESTION = "which|what|who|whose|how|when|is|are|was|were|do|does|did"
-COMMAND = "show|list|give|tell|find|get|display|report|name|identify|calculate|compute|estimate"
-FILLER = (
-    "a about achieve achieved across actually again all along also among amongst an analyse "
-    "analysis analyze and any are as at attained based be became become been being but by "
-    "calculate came can check compute could d data dataset did display do does doing done during "
-    "each ended estimate estimates every exactly experiment experienced find for from get give got "
-    "grown had has have having hello hey hi how i identify if image images imaging in instead "
-    "interested into is it its just kindly know let like list ll look looking looks m make me "
-    "measured much my name need now of ok okay on one ones only our out overall per perform "
-    "performed performers performing photos please pls produce produced put re reach reached "
-    "reaches really report result results s same see seen show showed showing shows so table "
-    "tell terms test thank thanks that the their them then there these they thing this those to "
-    "trial turned under us use using value values ve want was we were what whether which who "
-    "whose with within wondering would you rosette rosettes shoot shoots canopy canopies"
+COMMAND = (
+    "show|list|give|tell|find|get|display|report|name|identify|calculate|compute|estimate|pick"
 )
 EXAMPLES = (
     "Try 'which 5 plants grew fastest?', 'plot height over time', 'does the treatment affect "

@@ -50,7 +50,21 @@ PLANS = {
     "winners and losers for RGR": plan("rgr(area)", selection="top_and_worst"),
     "sort plants by width in increasing order": plants("final(width)", "worst"),
     "rank cultivars from tallest to shortest": plan("final(height)", selection="top"),
-    "average height of each genotype": plan("final(height)"),
+    "average height of each genotype": plan("mean(height)"),
+    "which line is widest on average?": plan("final(width)", selection="top"),
+    "which pots expanded most slowly?": plants("rate(area)", "worst"),
+    "which pots got taller least quickly?": plants("rate(height)", "worst"),
+    "plants with the smallest loss of greenness": plants("gain(greenness)", "top"),
+    "list pots in order of increasing width": plants("final(width)", "worst"),
+    "the lowest greenness each plant reached": plants("min(greenness)"),
+    "avg width per geno, asc, w/o darmor": plan("mean(width)", selection="worst", without=DARMOR),
+    "trt diff in hull area": plan("final(hull_area)", "contrast"),
+    "rank plants by width over height": plants("final(width) / final(height)"),
+    "fold change in width for every pot": plants("final(width) / initial(width)"),
+    "multiply width by height and rank the lines": plan("final(width) * final(height)"),
+    "is height under genetic control?": plan("final(height)", "heritability"),
+    "Hello! My advisor wants the widest line for our poster": plan("final(width)", selection="top"),
+    "n per tray": plan(None, "describe", topic="column", column="tray"),
     "rank genotypes by hue averaged over time": plan("mean(hue_mean)"),
     "which plant hit peak growth earliest?": plants("peak_day(area)", "worst"),
     "hull_area_px of 4 random plants": plants("final(hull_area)", "sample", count=4),
@@ -100,6 +114,25 @@ FOLLOW_UPS = {
     "all genotypes again": {"where": {}, "without": {}},
     "adjust for tray": {"adjust": ["tray"]},
     "make it ten": {"count": 10},
+    "reverse the order": {"selection": "worst"},
+    "width rather than height": {"formula": "gain(width)"},
+    "ragged jack instead of darmor": {"where": JACK},
+    "Lovely, thanks. And what do you get for width?": {"formula": "gain(width)"},
+}
+ASIDES = {
+    "We are planning a field season. Which plants are widest?": (
+        "We are planning a field season",
+        {},
+    ),
+    "widest plants, because the printer is broken": ("because the printer is broken", {}),
+    "R03 fell off the belt, so skip it. Widest plants?": (
+        "R03 fell off the belt",
+        {"plant_id": ["R03"]},
+    ),
+    "Aphids got into tray 2. Leave it out and list the widest plants": (
+        "Aphids got into tray 2",
+        {"tray": ["2"]},
+    ),
 }
 UNCLEAR = [
     "",
@@ -127,6 +160,29 @@ UNCLEAR = [
     "does tray affect height?",
     "what predicts biomass under drought?",
     "rank by final(roots)",
+    "tallest surviving plants",
+    "There is a cold corner. Which plants are tallest there?",
+    "tallest plants, the healthy ones",
+    "I only care about those in flower. Which plants are tallest?",
+    "Some plants were infected. How tall are they?",
+    "Some Darmor plants died, so ignore them. Which plants are tallest?",
+    "Tray 1 had a dead plant, drop it. Which plants are tallest?",
+    "R02 has a blurry image, drop it. Which plants are tallest?",
+    "A few pots fell over, so leave them out and rank plants by height",
+    "I study roots. Which plants grew fastest?",
+    "I am sampling flowering plants. Which plants are largest?",
+    "I am harvesting plants. Which are tallest?",
+    "Before we repotted, which plants were tallest?",
+    "Which plants grew fastest since we changed the lamps?",
+    "Which plants are tallest? I am thinking of the north bench.",
+    "the 5 tallest plants in ascending order",
+    "which plants slowed down the most?",
+    "top 3 per genotype by height",
+    "which of the remaining plants are tallest?",
+    "rank plants by height in reverse",
+    "how tall will R02 get?",
+    "what was the lowest greenness of R02?",
+    "which plants have the same height?",
 ]
 
 
@@ -150,6 +206,20 @@ def test_a_fragment_changes_one_part(fragment):
     assert planned(fragment, BEFORE) == BEFORE.model_copy(update=FOLLOW_UPS[fragment])
 
 
+@pytest.mark.parametrize("question", ASIDES)
+def test_background_is_set_aside_in_plain_sight(question):
+    aside, without = ASIDES[question]
+    understood = understand(question, OUTLINE, None)
+    assert understood.plan == plants("final(width)", "top", without=without)
+    assert understood.set_aside == aside
+
+
+def test_as_of_is_a_day_for_a_state_and_a_limit_for_growth():
+    day = date(2023, 3, 9)
+    assert planned("widest plants as of 9 March").period == Period(start=day, end=day)
+    assert planned("which plants grew most as of 9 March?").period == Period(end=day)
+
+
 def test_a_whole_question_inherits_nothing():
     assert planned("which genotype is widest?", BEFORE) == plan("final(width)", selection="top")
 
@@ -169,6 +239,7 @@ def test_a_reply_completes_the_question():
 
 def test_other_agents_get_their_questions():
     assert understand("what did the last run cost?", OUTLINE, None).kind == "lineage"
+    assert understand("has anyone run this before?", OUTLINE, None).kind == "lineage"
     assert understand("what predicts seed weight?", OUTLINE, None).target == "seed weight"
     assert understand("can we predict height gain?", OUTLINE, None).target == "gain(height)"
 
@@ -189,7 +260,9 @@ def test_many_plants_do_not_slow_it():
     assert time.process_time() - started < 0.1
 
 
-WORDS = " ".join([*PLANS, *PERIODS, *FILTERS, *FOLLOW_UPS, *UNCLEAR, "0 99999 0000-00-00"]).split()
+WORDS = " ".join(
+    [*PLANS, *PERIODS, *FILTERS, *FOLLOW_UPS, *UNCLEAR, *ASIDES, "0 99999 0000-00-00"]
+).split()
 
 
 @seed(1)
