@@ -10,7 +10,7 @@ demo: $(UV)
 	$(RUN) --no-dev phytoflow demo
 
 test: $(PLANTCV)
-	$(RUN) pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_WAIT_POLICY=passive $(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

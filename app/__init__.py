@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from phytoflow.api import (
+        ask,
         demo,
         discover,
         down,
         dry_run,
         frame,
+        index,
         lineage,
         predict,
         run,
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "ask",
     "demo",
     "discover",
     "down",
     "dry_run",
     "frame",
+    "index",
     "lineage",
     "predict",
     "run",

@@ -61,9 +61,10 @@ def replay_flow(recorder: Recorder, request: ReplayRequest) -> Replay:
         parameters = restore_inputs(workspace, original, Path(scratch, "inputs"))
         if out := parameters.get("out"):
             parameters["out"] = (request.out or Path(scratch, "out")) / Path(out).name
-        rehearsal = Rehearsal(recorder, original, Path(scratch))
+        options = {name: parameters[name] for name in parameters.keys() & recipe.asked.model_fields}
+        rehearsal = Rehearsal(recorder, original, parameters, Path(scratch))
         try:
-            recipe.work(rehearsal, recipe.asked.of(**parameters))
+            recipe.work(rehearsal, recipe.asked.of(**options))
         except DivergedError as error:
             stopped = {"the course of the run": str(error)}
         finally:

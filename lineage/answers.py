@@ -5,7 +5,7 @@ from typing import Any
 
 from phytoflow.lineage import queries, wording
 from phytoflow.lineage.wording import Facts
-from phytoflow.store.errors import InputError
+from phytoflow.store.errors import UnclearError
 from phytoflow.store.lineage_queries import Query
 
 
@@ -19,7 +19,7 @@ class Answer:
 
 
 def answer(query: Query) -> Answer:
-    subject = query.subject or "latest"
+    subject = query.subject or ("latest" if query.action == "show" else "")
     filters = query.model_dump(include={"experiment", "flow", "status", "since", "limit"})
     match query.action:
         case "runs":
@@ -43,5 +43,4 @@ def answer(query: Query) -> Answer:
         case "verify":
             checked = queries.verify(query.subject)
             return Answer(query, checked, wording.verification(checked))
-    asked = (query.ask_back or "Say it another way").rstrip(".")
-    raise InputError("the question", "it was not understood", asked)
+    raise UnclearError(query.ask_back or "Say it another way.")

@@ -60,7 +60,7 @@ def _write_crate(
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         draft = Path(scratch, "crate")
         write_crate(workspace, origins, files, draft, images)
-        if out.suffix == ".zip":
+        if out.suffix.lower() == ".zip":
             draft = Path(shutil.make_archive(str(draft), "zip", draft))
         draft.replace(out)
 

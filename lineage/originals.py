@@ -1,5 +1,6 @@
 """Lay a run's inputs out again as they were, whatever has happened to them since."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -58,14 +59,17 @@ def restore_inputs(workspace: Workspace, run: RunRecord, folder: Path) -> dict[s
     def moved(path: str) -> Path:
         return folder.joinpath(*Path(path).parts[1:])
 
-    parameters = dict(run.parameters)
+    parameters = copy.deepcopy(run.parameters)
     for each in nodes_of(workspace.catalog, run.id, "input"):
-        leading = {
-            name: str(moved(path))
-            for name, path in run.parameters.items()
-            if name != "out" and _leads_to(path, each.path)
-        }
-        parameters |= leading
+        leading = False
+        # A question's paths are those of the run that indexed its experiment.
+        for given, restored in (
+            (run.parameters, parameters),
+            (run.parameters.get("source", {}), parameters.get("source", {})),
+        ):
+            for name, path in given.items():
+                if name != "out" and _leads_to(path, each.path):
+                    restored[name], leading = str(moved(path)), True
         if leading and each.node.kind != "listing":
             write_atomically(moved(each.path), workspace.artifacts.get(each.node.id))
         elif leading:

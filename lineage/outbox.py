@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx
 from filelock import FileLock
 from sqlalchemy import delete, func, select, update
+from sqlalchemy.exc import OperationalError
 
 from phytoflow.store import schema
 from phytoflow.store.errors import InputError
@@ -77,9 +78,12 @@ def sending(workspace: Workspace, pause: float = PAUSE_SECONDS) -> Iterator[None
     ended = threading.Event()
 
     def keep_sending() -> None:
-        while not ended.wait(pause):
-            send(workspace)
-        send(workspace)
+        is_last = False
+        while not is_last:
+            is_last = ended.wait(pause)
+            # A catalog that is busy or full now is no reason to stop trying.
+            with suppress(OperationalError, OSError):
+                send(workspace)
 
     sender = threading.Thread(target=keep_sending, daemon=True)
     sender.start()

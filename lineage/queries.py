@@ -37,7 +37,11 @@ def runs(
     limit: int | None = None,
 ) -> list[RunRecord]:
     """The latest first."""
-    equal = {"experiment": _known("experiment", experiment), "flow": flow, "status": status}
+    equal = {
+        "experiment": _known("experiment", experiment),
+        "flow": _known("flow", flow),
+        "status": status,
+    }
     return history.list_runs(Workspace().catalog, since=since, limit=limit, **equal)
 
 
@@ -92,6 +96,8 @@ def diff(first: Reference = "previous", second: Reference = "latest") -> differe
 def cost(reference: Reference | None = None, **filters: Any) -> list[costs.StageCost]:
     """Of a run, of the steps behind a result, or of all the runs that the `runs` filters leave."""
     catalog = Workspace().catalog
+    if reference and any(filters.values()):
+        raise InputError(reference, "the filters choose runs too", "Give it or them, not both")
     chosen = runs_named(catalog, str(reference)) if reference else runs(**filters)
     if reference and not chosen:
         steps = {each.step.id: each.step for each in upstream(reference) if each.step}

@@ -19,7 +19,7 @@ from phytoflow.lineage.steps import NodeFile, Stage, Step
 from phytoflow.lineage.tracking import Tracker
 from phytoflow.store import schema
 from phytoflow.store.artifacts import write_atomically
-from phytoflow.store.catalog import add_rows, replace_rows
+from phytoflow.store.catalog import add_results, add_rows, replace_rows
 from phytoflow.store.hashing import digest_of_file
 from phytoflow.store.lineage_records import Kind, Node, Role, RunRecord, StepRecord
 from phytoflow.store.secrets import without_secrets
@@ -75,8 +75,22 @@ class Recorder:
 
     def pin(self, **parameters: str) -> None:
         """Record what a default or a name stood for, since it may mean another thing later."""
-        pinned = {name: parameters.get(name, given) for name, given in self.run.parameters.items()}
-        self.run = replace(self.run, parameters=pinned)
+
+        def pinned(given: dict[str, Any]) -> dict[str, Any]:
+            return {
+                name: pinned(value) if name == "source" else parameters.get(name, value)
+                for name, value in given.items()
+            }
+
+        self.run = replace(self.run, parameters=pinned(self.run.parameters))
+
+    def settled(
+        self, names: Collection[str], decide: Callable[[], dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Parameters that the run works out for itself, from state that will not last."""
+        self.run = replace(self.run, parameters=self.run.parameters | (decided := decide()))
+        self.tracker.log_parameters(decided)
+        return decided
 
     def known(self, keys: Collection[str]) -> dict[str, Node]:
         """The results that exist already, by key. One whose artifact was lost does not."""
@@ -193,7 +207,7 @@ class Recorder:
             )
             with self.workspace.catalog.transaction() as connection:
                 add_rows(connection, schema.steps, [vars(record)])
-                replace_rows(connection, schema.nodes, [vars(node) for node in outputs])
+                add_results(connection, [vars(node) for node in outputs])
                 add_rows(connection, schema.nodes, [vars(node) for node in inputs])
                 add_rows(connection, schema.edges, done.edges)
                 self._list_files(connection, done.files)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Select, func, literal, or_, select
+from sqlalchemy import ColumnElement, Select, func, literal, select
 
 from phytoflow.lineage.graph import Direction, ends_of, walk
 from phytoflow.lineage.history import list_runs
@@ -50,16 +50,21 @@ def _by_content(catalog: Catalog, path: Path) -> list[str]:
     return next(filter(None, (_ids(catalog, query, 1) for query in queries)), [])
 
 
-def _by_place(catalog: Catalog, path: Path) -> list[str]:
-    """What a file that has since been changed or removed used to be."""
-    indexed = select(schema.files.c.sha256).where(schema.files.c.path == str(path))
-    images = select(NODES.id).where(
-        NODES.kind == "image",
-        or_(NODES.id.in_(indexed), NODES.details["path"].as_string() == str(path)),
-    )
-    return _ids(catalog, _delivered(schema.run_nodes.c.path == str(path)), 1) or _ids(
-        catalog, images, 1
-    )
+def _last_seen(catalog: Catalog, paths: list[str]) -> list[str]:
+    """What phytoflow last read or wrote at a place, if that is no longer what lies there."""
+    files, copies = schema.files.c, schema.node_files.c
+    images = select(NODES.id, files.path, files.sha256).join(schema.files, files.sha256 == NODES.id)
+    others = select(copies.node_id, copies.path, copies.sha256).where(copies.path.in_(paths))
+    rows = [*catalog.rows(images.where(files.path.in_(paths))), *catalog.rows(others)]
+    for key, path, digest in (row.values() for row in rows[-1:]):
+        if not Path(path).is_file() or digest_of_file(Path(path)) != digest:
+            return [key]
+    return []
+
+
+def _once_at(catalog: Catalog, paths: list[str]) -> list[str]:
+    there = NODES.details["path"].as_string().in_(paths)
+    return _ids(catalog, select(NODES.id).where(NODES.kind == "image", there), 1)
 
 
 def _by_id(catalog: Catalog, prefix: str) -> list[str]:
@@ -77,8 +82,15 @@ def _by_name(catalog: Catalog, name: str) -> list[str]:
         _ends_with(observed.image, name), observed.lineage_id.is_not(None)
     )
     images = select(NODES.id).where(NODES.kind == "image", _ends_with(NODES.name, name))
+    # A folder that was renamed and run again leaves its old experiment behind.
+    present = {
+        row["name"]
+        for row in catalog.rows(select(schema.experiments))
+        if Path(row["folder"]).exists()
+    }
     return (
-        _ids(catalog, rows.distinct())
+        _ids(catalog, rows.where(observed.experiment.in_(present)).distinct())
+        or _ids(catalog, rows.distinct())
         or _ids(catalog, images)
         or _ids(catalog, _delivered(NODES.name == name), 1)
     )
@@ -120,14 +132,18 @@ def runs_named(catalog: Catalog, reference: str) -> list[RunRecord]:
 
 def _candidates(catalog: Catalog, reference: str, as_it_was: bool) -> list[str]:
     # Path's own test raises on a name that is too long.
-    path, is_file = Path(os.path.realpath(reference)), os.path.isfile(reference)  # noqa: PTH113
+    is_file, path = os.path.isfile(reference), Path(os.path.realpath(reference))  # noqa: PTH113
+    # A photo that is a link is indexed under the link's path.
+    places = [str(path), str(Path(os.path.realpath(Path(reference).parent), Path(reference).name))]
+    if (replaced := _last_seen(catalog, places)) and (as_it_was or not is_file):
+        return replaced
     if is_file:
         found = _by_content(catalog, path)
         cause = "no run in this workspace used or made a file with this content"
     else:
         found = _by_id(catalog, reference) or _by_name(catalog, reference)
         cause = "nothing in this workspace has this id or name"
-    if not found and (earlier := _by_place(catalog, path)):
+    if not found and (earlier := replaced or _once_at(catalog, places)):
         found = earlier if as_it_was or not is_file else []
         cause = "this file was changed after phytoflow last read or wrote it"
     if not found:

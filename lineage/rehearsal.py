@@ -2,6 +2,7 @@
 results in a scratch folder, so that the record it is compared with stays as it was."""
 
 from collections import defaultdict, deque
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,11 @@ def _by_name(nodes: list[Node]) -> dict[tuple[str, str], deque[Node]]:
 class Rehearsal(Recorder):
     is_replay = True
 
-    def __init__(self, host: Recorder, original: RunRecord, scratch: Path) -> None:
+    def __init__(
+        self, host: Recorder, original: RunRecord, parameters: dict[str, Any], scratch: Path
+    ) -> None:
         super().__init__(Workspace(scratch), host.run, host.tracker, host.page)
-        self._host = host
+        self._host, self._parameters = host, parameters
         catalog = host.workspace.catalog
         given = {each.node.id: each.node for each in nodes_of(catalog, original.id, "input")}
         origins = behind_run(catalog, original.id)
@@ -51,6 +54,11 @@ class Rehearsal(Recorder):
                 self.workspace.artifacts.put(self._host.workspace.artifacts.get(node.sha256))
         with self.workspace.catalog.transaction() as connection:
             add_rows(connection, schema.nodes, [vars(node) for node in nodes])
+
+    def settled(
+        self, names: Collection[str], decide: Callable[[], dict[str, Any]]
+    ) -> dict[str, Any]:
+        return {name: self._parameters[name] for name in names}
 
     def recall(self, key: str, kind: Kind, name: str) -> Node | None:
         """A failure counts as a decision: a script that ran out of time may not do so twice."""

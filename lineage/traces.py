@@ -65,7 +65,7 @@ class Trace:
             _nanoseconds(record.started),
             "OK" if record.status == "completed" else "ERROR",
         )
-        span = {
+        span: dict[str, Any] = {
             "trace_id": b64encode(UUID(self._run_id).bytes).decode(),
             "span_id": _span_id(record.id),
             "parent_span_id": parent and _span_id(parent),

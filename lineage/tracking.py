@@ -10,6 +10,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.utils.time import get_current_time_millis
+from sqlalchemy import NullPool, create_engine, text
 
 from phytoflow.lineage.traces import Trace
 from phytoflow.store.addresses import address_of
@@ -39,6 +40,15 @@ def open_client(workspace: Workspace) -> MlflowClient:
         return MlflowClient(workspace.mlflow_uri, workspace.mlflow_uri)
 
 
+def _relocate(workspace: Workspace, old: str, new: str) -> None:
+    """MLflow keeps absolute paths, by which a copied workspace would write into the original."""
+    columns = {"experiments": "artifact_location", "runs": "artifact_uri"}
+    with create_engine(workspace.mlflow_uri, poolclass=NullPool).begin() as connection:
+        for table, column in columns.items():
+            statement = f"UPDATE {table} SET {column} = replace({column}, :old, :new)"
+            connection.execute(text(statement), {"old": old, "new": new})
+
+
 class Tracker:
     def __init__(
         self, workspace: Workspace, experiment: str, name: str, tags: dict[str, str]
@@ -50,6 +60,8 @@ class Tracker:
             if known and known.lifecycle_stage == "deleted":
                 client.restore_experiment(known.experiment_id)
             location = _artifacts(workspace).as_uri()
+            if known and known.artifact_location != location:
+                _relocate(workspace, known.artifact_location, location)
             self._experiment_id = (
                 known.experiment_id
                 if known

@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import select
 
 from phytoflow.store import schema
+from phytoflow.store.errors import InputError
 from phytoflow.store.hashing import digest_of_file
 from phytoflow.store.lineage_records import UNSTORED, Node
 from phytoflow.store.progress import Progress
@@ -93,13 +94,17 @@ def verify(workspace: Workspace, nodes: Sequence[Node] | None) -> Verification:
     """With None, all that the workspace has recorded."""
     if nodes is None:
         nodes = [Node(**row) for row in workspace.catalog.rows(select(schema.nodes))]
+    if not nodes:
+        raise InputError(workspace.home, "there is no result to verify", "Check PHYTOFLOW_HOME")
     images = [node for node in nodes if node.kind == "image"]
     places, expected = places_of_images(workspace, images), list(_kept(workspace, nodes))
     raw = [path for paths in places.values() for path in paths]
     digests = _digests(workspace, [*raw, *(each.path for each in expected)])
     for node in images:
+        last = Path(node.details["path"])
         present = [path for path in places[node.id] if digests[path]]
-        expected += [_Expected(node, path, node.id) for path in present or places[node.id][:1]]
+        expected += [_Expected(node, path, node.id) for path in present or [last]]
+    digests |= _digests(workspace, {each.path for each in expected} - digests.keys())
     faults = {
         each.path: Fault(
             "changed" if found else "lost", each.node.kind, each.node.name, each.path, each.node.id

@@ -42,6 +42,17 @@ def replace_rows(connection: Connection, table: Table, rows: Sequence[Row]) -> N
         connection.execute(statement.on_conflict_do_update(keys, set_=changes), rows)
 
 
+def add_results(connection: Connection, rows: Sequence[Row]) -> None:
+    """A node that is made again, with the same content, still names the step that first made it."""
+    if rows:
+        statement, stored = insert(schema.nodes), schema.nodes.c
+        changes = {name: statement.excluded[name] for name in rows[0]}
+        differs = stored.step_id.is_(None) | stored.sha256.is_distinct_from(changes["sha256"])
+        connection.execute(
+            statement.on_conflict_do_update([stored.id], set_=changes, where=differs), rows
+        )
+
+
 class Catalog:
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -19,6 +19,17 @@ class InputError(PhytoflowError):
     """A file or an option cannot be used."""
 
 
+class UnclearError(InputError):
+    """A question was not understood in full, and so is not answered at all."""
+
+    def __init__(self, ask_back: str) -> None:
+        super().__init__("the question", "it was not understood", ask_back)
+        self.args = (ask_back,)
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.cause}. {self.fix}"
+
+
 class UnreadableImageError(InputError):
     def __init__(self, subject: str | Path, cause: str, fix: str = "Replace the file") -> None:
         super().__init__(subject, cause, fix)

@@ -113,6 +113,12 @@ class RunRequest(SegmentRequest):
         return self
 
 
+class IndexRequest(RunRequest):
+    @property
+    def results_folder(self) -> None:
+        return None
+
+
 class WatchRequest(RunRequest):
     settle: float = Field(
         10, ge=0, le=3600, description="Seconds that a file must stay unchanged to count as copied."
@@ -217,5 +223,17 @@ class ReplayRequest(Request):
 class LineageQuestion(Request):
     question: str = Field(
         pattern=r"\S", max_length=2000, description="A question about runs or results."
+    )
+    llm: Llm
+
+
+class AskRequest(Request):
+    question: str = Field(
+        pattern=r"\S", max_length=2000, description="Such as: Which genotype grew most last week?"
+    )
+    experiment: str | None = Field(None, description="By default, the one last asked about or run.")
+    out: AbsolutePath | None = Field(None, description="By default, a new folder in the workspace.")
+    conversation: str = Field(
+        "default", max_length=200, description="Follow-ups build on the last question in this one."
     )
     llm: Llm

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     idle_seconds: float = Field(default=300, ge=1)
     prefect_port: int = Field(default=0, ge=0, le=65535)
     mlflow_port: int = Field(default=0, ge=0, le=65535)
+    chat_port: int = Field(default=0, ge=0, le=65535)
     llm: str | None = None
     llm_api_base: str | None = None
     llm_api_key: SecretStr | None = None

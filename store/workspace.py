@@ -25,8 +25,8 @@ class Workspace:
         except OSError as error:
             cause = f"the workspace cannot be made ({error.strerror})"
             raise InputError(self.home, cause, "Set PHYTOFLOW_HOME to a folder of yours") from error
-        self._records = records or self.home
-        self.artifacts = Artifacts(self._records / "artifacts")
+        self.records = records or self.home
+        self.artifacts = Artifacts(self.records / "artifacts")
         self.mlflow_uri = f"sqlite:///{self.home / 'mlflow' / 'mlflow.db'}"
 
     @property
@@ -40,10 +40,10 @@ class Workspace:
     def catalog(self) -> "Catalog":
         from phytoflow.store.catalog import Catalog
 
-        return Catalog(self._records / "catalog.db")
+        return Catalog(self.records / "catalog.db")
 
     @cached_property
     def traits(self) -> "TraitTables":
         from phytoflow.store.trait_tables import TraitTables
 
-        return TraitTables(self.catalog, Artifacts(self._records / "traits"))
+        return TraitTables(self.catalog, Artifacts(self.records / "traits"))

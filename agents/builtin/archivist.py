@@ -9,16 +9,18 @@ from typing import Any
 from phytoflow.agents.builtin.sentence import NUMBER, Sentence, number
 from phytoflow.store.lineage_queries import Query
 
+MAKES = r"mad?k?e|produc\w+|generat\w+|creat\w+|segment(?:ed)?|derived?|built|computed?|based"
 ACTIONS = {
-    "impact": r"affect\w*|impact\w*|bad|wrong|faulty|corrupt\w*|mislabell?ed|invalid\w*|redo\w*",
+    "impact": r"(?<=>)\s*(?:is|was|were|turns out to be) (?:bad|wrong|faulty|corrupt\w*|mislabell?ed)"
+    r"|affected by|impacted by|impact|redo\w*",
     "verify": r"verif\w+|intact|tamper\w*|integrity|checksums?|altered|modified|unchanged",
     "diff": r"diff\w*|compar\w+|chang\w+|versus|vs",
     "cost": r"costs?|tokens?|cpu|how long|how much time|slow\w*|expensive|spen[dt]|money|longest",
-    "downstream": r"(?:made|derived|built|computed) (?:from|with|using)(?= <)|downstream"
-    r"|end(?:ed)? up|(?:came from|depends? on|uses?|used)(?= <)|(?<=>)\s*used",
+    "downstream": rf"(?:{MAKES}) (?:from|with|using|by|on)(?= <)|(?<=>)\s*(?:produce|make|generate)"
+    r"|(?<=>)\s*(?:create|segment|used)|downstream|end(?:ed)? up"
+    r"|(?:came from|depends? on|uses?|used)(?= <)",
     "upstream": r"upstream|c[oa]mes? from|origin\w*|provenance|lineage|trace|behind|led to"
-    r"|went into|produc\w+|made|creat\w+|generat\w+|segmented|based on|built on|depends? on"
-    r"|sources?|used?",
+    rf"|went into|{MAKES}|depends? on|sources?|used?",
     "show": r"parameters|settings|options|details|describe|steps|metrics|happened",
 }
 KINDS = {
@@ -119,10 +121,12 @@ def plan_query(view: RecordView) -> Query:
         subjects.append("report.html" if found[1] or found[2] else "latest")
         sentence.blank(found, "<>")
     action = next((name for name, words in ACTIONS.items() if sentence.has(words)), None)
-    about_runs = sentence.has(RUN)
+    about_runs, which_run = sentence.has(RUN), sentence.asked(f"which (?:{RUN})")
+    if action == "impact":
+        sentence.take("affected|plants?|need")
     recent = sentence.take(rf"(?:last|latest|most recent|recent|newest)(?: +({NUMBER}))?")
     count = number(recent[1]) if recent and recent[1] else None
-    previous = sentence.take("previous|one before")
+    previous = sentence.take("previous(?: one)?|one before")
     plural = sentence.has("runs|studies|jobs")
     sentence.take(RUN)
     for words in ACTIONS.values():
@@ -131,8 +135,12 @@ def plan_query(view: RecordView) -> Query:
     if unplaced := sentence.left(FILLER):
         return Query(action=None, ask_back=f"It does not know '{' '.join(unplaced)}'. {EXAMPLES}")
 
+    if which_run and action and not subjects:
+        return Query(action=None, ask_back=f"It cannot search runs that way. {EXAMPLES}")
+    if recent and not (plural or action or subjects) and filters.pop("status", None):
+        return Query.model_validate({"action": "runs", "limit": 1} | filters)
     if not subjects and action in (None, "cost") and (plural or not (recent or previous)):
-        if action or about_runs:
+        if action or about_runs or "status" in filters:
             return Query.model_validate({"action": action or "runs", "limit": count} | filters)
     elif recent or previous or (not subjects and (about_runs or filters)):
         ids = view.latest_runs(filters)
@@ -147,6 +155,8 @@ def plan_query(view: RecordView) -> Query:
     if not action or filters or len(subjects) not in needed:
         return Query(action=None, ask_back=f"Say what you want to know, and of what. {EXAMPLES}")
     kind = kinds[0] if len(kinds) == 1 and action in ("upstream", "downstream") else None
+    if kind and not sentence.asked(f"(?:which|what|list|many|show)(?: the)? (?:{KINDS[kind]})"):
+        kind = None
     if kinds == ["mask"] and not sentence.asked(r"(?:which|what) masks?"):
         subjects, kind = [f"mask:{subjects[0]}"], None
     elif len(kinds) == 2 and "mask" in kinds and action == "upstream":

@@ -1,16 +1,19 @@
 """The Python API. Each function imports what it needs when called, to keep start-up short."""
 
-from phytoflow.api.images import demo, dry_run, run, segment
+from phytoflow.api.images import demo, dry_run, index, run, segment
+from phytoflow.api.questions import ask
 from phytoflow.api.servers import down, status, up
 from phytoflow.api.tables import discover, frame, predict
 from phytoflow.api.watching import watch
 
 __all__ = [
+    "ask",
     "demo",
     "discover",
     "down",
     "dry_run",
     "frame",
+    "index",
     "predict",
     "run",
     "segment",

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from phytoflow.flows.segmentation import SegmentResult
     from phytoflow.store.requests import RunRequest
     from phytoflow.tasks.readiness.linking import Links
-    from phytoflow.tasks.reports.outcomes import RunResult
+    from phytoflow.tasks.reports.outcomes import Indexed, RunResult
 
 
 def _understand(request: RunRequest, quiet: bool) -> Links:
@@ -56,6 +56,19 @@ def run(
         from phytoflow.flows.phenotyping import run_flow
 
         return start(run_flow, request)
+
+
+def index(images: str | Path, *, quiet: bool = False, **options: Any) -> Indexed:
+    """Make `images` an experiment to `ask` about, measuring nothing yet. Options as for `run`."""
+    from phytoflow.store.requests import IndexRequest
+
+    request = IndexRequest.of(images=images, **options)
+    _understand(request, quiet)
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
+        from phytoflow.flows.phenotyping import index_flow
+
+        return start(index_flow, request)
 
 
 def segment(

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from phytoflow.api.terminal import console, printable
-from phytoflow.cli import images, lineage, servers, tables
+from phytoflow.cli import images, lineage, questions, servers, tables
 from phytoflow.store.errors import PhytoflowError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for _command in (
     images.run,
     images.segment,
     images.watch,
+    questions.ask,
     tables.discover,
     tables.predict,
     servers.up,

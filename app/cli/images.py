@@ -63,11 +63,17 @@ def run(
     keep: Keep = "auto",
     model: Model = "default",
     dry_run: DryRun = False,
+    index_only: Annotated[
+        bool, Option("--index-only", help="Measure nothing yet; `ask` measures what it needs.")
+    ] = False,
 ) -> None:
     """Measure plants in photos; write traits.csv, ranking.csv and report.html."""
     options = _as_keywords(**locals())
-    if options.pop("dry_run"):
+    del options["dry_run"], options["index_only"]
+    if dry_run:
         api.dry_run(**options)
+    elif index_only:
+        print_facts([("Indexed", f"in run {api.index(**options).run_id}")])
     else:
         result = api.run(**options)
         console().print()

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 import phytoflow
 from phytoflow.api.terminal import print_facts, progress_bars
 from phytoflow.cli.options import AsJson, Llm, print_json
-from phytoflow.store.artifacts import write_atomically
+from phytoflow.store.artifacts import require_writable, write_atomically
 from phytoflow.store.errors import InputError, counted
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def _walk(
     _print(_answer(direction, subject=reference, kind=kind), as_json)
     if graph:
         origins = getattr(phytoflow.lineage, direction)(reference)
+        require_writable(graph.parent)
         write_atomically(graph, phytoflow.lineage.draw(origins))
 
 

@@ -68,7 +68,7 @@ def _entries(plants: pd.DataFrame) -> pd.DataFrame:
     return entries.sort_values("value", ascending=False, kind="stable").reset_index()
 
 
-def _replicate(rows: pd.DataFrame) -> str:
+def replicate_column(rows: pd.DataFrame) -> str:
     """The unit that got the treatment: the tray, if each tray got just one of several."""
     if not {"tray", "treatment"} <= set(rows.columns) or rows["tray"].isna().all():
         return "plant_id"
@@ -105,7 +105,7 @@ def _rank(rows: pd.DataFrame, trait: str, ranked: str, replicate: str, treatment
 
 def _compare(rows: pd.DataFrame, trait: str, direction: str | None) -> Comparison:
     ranked = "genotype" if "genotype" in rows and rows["genotype"].notna().any() else "plant_id"
-    replicate = _replicate(rows.dropna(subset=ranked))
+    replicate = replicate_column(rows.dropna(subset=ranked))
     rows = rows.assign(treatment=rows["treatment"].fillna(NOT_GIVEN) if "treatment" in rows else "")
     rankings = [
         _rank(group, trait, ranked, replicate, str(treatment))

@@ -8,12 +8,13 @@ import pandas as pd
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
 from phytoflow.store.lineage_records import Node
+from phytoflow.tasks.analysis.bases import from_usual_base
 from phytoflow.tasks.analysis.ranking import Comparison, compare, ranking_table
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.reports.spreadsheets import to_csv
 from phytoflow.tasks.traits.table_stage import Table
 
-RANK = Stage("rank", 1)
+RANK = Stage("rank", 2)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Ranked:
 @stage_task(RANK)
 def rank_genotypes(recorder: Recorder, table: Table, out: Path) -> Ranked:
     with recorder.step(RANK) as step:
-        comparisons = compare(table.rows)
+        comparisons = compare(from_usual_base(table.rows))
         rows = ranking_table(comparisons)
         digest = recorder.workspace.artifacts.put(to_csv(rows))
         node = Node(RANK.key(table.node.id, digest), "table", "ranking.csv", digest)

@@ -43,7 +43,7 @@ def _signatures(request: WatchRequest) -> dict[Path, str]:
     paths = [path for path in visible_files(request.images) if path.suffix.lower() in suffixes]
     signatures = {}
     for path in filter(None, [*paths, request.metadata]):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             signatures[path] = signature_of(path)
     return signatures
 
@@ -85,6 +85,8 @@ def look(request: WatchRequest, memory: Path) -> Arrivals:
     recipe = key_of(request.model_dump(mode="json"), code_version())
     if request.metadata in last.done and request.metadata not in now:
         raise InputError(str(request.metadata), "the table is gone", "Put it back")
+    if last.done and not now.keys() - {request.metadata}:
+        raise InputError(request.images, "all the images are gone", "Check that it is mounted")
     has_photos = any(path.suffix.lower() in rgb.SUFFIXES for path in ready)
     is_new = (ready, recipe) != (last.done, last.recipe) or not (
         request.out / "report.html"

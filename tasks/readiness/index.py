@@ -14,15 +14,17 @@ from phytoflow.tasks.readiness.linking import Links
 GENERIC_FOLDERS = frozenset({"images", "img", "photos", "pictures", "raw", "rgb", "data"})
 
 
-def default_experiment(catalog: Catalog, folder: Path) -> str:
-    """The folder's name, unless that says nothing or another folder's experiment has it."""
-    telling = folder.parent if folder.name.casefold() in GENERIC_FOLDERS else folder
-    name = telling.name or "experiment"
+def default_experiment(catalog: Catalog, images: Path) -> str:
+    """The folder's name, or one photo's, unless that says nothing or another folder has it."""
+    telling = images.parent if images.name.casefold() in GENERIC_FOLDERS else images
+    name = (images.stem if images.is_file() else telling.name) or "experiment"
     column = schema.experiments.c
-    taken = catalog.rows(
-        select(column.name).where(column.name == name, column.folder != str(folder))
+    others = catalog.rows(
+        select(column.folder).where(column.name == name, column.folder != str(images))
     )
-    return f"{name}-{key_of(str(folder))[:6]}" if taken else name
+    # A folder that was moved keeps its name.
+    taken = any(Path(row["folder"]).exists() for row in others)
+    return f"{name}-{key_of(str(images))[:6]}" if taken else name
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, object]]:
@@ -33,15 +35,23 @@ def _records(frame: pd.DataFrame) -> list[dict[str, object]]:
 def write_index(connection: Connection, links: Links, request: RunRequest) -> None:
     """An experiment is what its latest run found; results of earlier runs stay in the lineage."""
     names = list(links.fields["experiment"].unique())
-    described = {"folder": str(links.folder.path), "request": request.model_dump(mode="json")}
+    described = {"folder": str(request.images), "request": request.model_dump(mode="json")}
     replace_rows(connection, schema.experiments, [{"name": name, **described} for name in names])
+    column = schema.observations.c
+    earlier = select(column.image, column.sha256, column.lineage_id).where(
+        column.experiment.in_(names)
+    )
+    # A question measures only some images; the others keep their rows.
+    kept = {(image, digest): row for image, digest, row in connection.execute(earlier)}
     connection.execute(
         delete(schema.observations).where(schema.observations.c.experiment.in_(names))
     )
     design = ["genotype", "treatment", "tray"]
     checksums = {photo.name: photo.sha256 or None for photo in links.folder.photos}
     rows = [
-        fields | {"image": name, "sha256": checksums[name], "metadata": own | labels}
+        fields
+        | {"image": name, "sha256": checksums[name], "metadata": own | labels}
+        | {"lineage_id": kept.get((name, checksums[name]))}
         for name, fields, labels, own in zip(
             links.fields.index,
             _records(links.fields.drop(columns=design)),

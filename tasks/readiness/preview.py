@@ -15,7 +15,7 @@ def preview(
     workspace: Workspace, request: RunRequest, only: Collection[Path] | None = None
 ) -> Links:
     folder = scan(workspace, request.images, checksum=False, only=only)
-    links = link(folder, request, default_experiment(workspace.catalog, folder.path))
+    links = link(folder, request, default_experiment(workspace.catalog, request.images))
     if request.base_row and not links.fields["view"].str.startswith("side").any():
         raise InputError("--base-row", "no image is known to be a side view", "Pass --view side")
     directions = links.fields["view"].str.extract("^(side|top)", expand=False)

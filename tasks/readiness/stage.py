@@ -49,7 +49,7 @@ def link_metadata(recorder: Recorder, folder: Folder, request: RunRequest) -> Li
         mode="json", include={"metadata", "pattern", "columns", "date_order", "view"}
     )
     with recorder.step(LINK, **parameters) as step:
-        default = default_experiment(recorder.workspace.catalog, folder.path)
+        default = default_experiment(recorder.workspace.catalog, request.images)
         links = link(folder, request, default)
         if links.title == default:
             recorder.pin(experiment=default)

@@ -33,6 +33,16 @@ def _leaders(comparisons: list[Comparison]) -> list[tuple[str, str]]:
 
 
 @dataclass(frozen=True)
+class Indexed:
+    run_id: str
+    understood: list[tuple[str, str]]
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        return [*self.understood, ("Run", self.run_id)]
+
+
+@dataclass(frozen=True)
 class RunResult:
     run_id: str
     traits: pd.DataFrame

@@ -54,7 +54,7 @@ def test_four_runs_at_once_on_a_new_workspace_agree(workspace, fresh_photos, tmp
         (["run", "photos", "--model", "photos/a.png"], "not a segmentation model"),
         (["run", "photos", "--base-row", "9"], "--view side"),
         (["run", "photos", "--out", "photos/a.png"], "cannot be written"),
-        (["lineage", "show", "nothing"], "no run has"),
+        (["lineage", "show", "nothing"], "nothing in this workspace"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_message(fresh_photos, tmp_path, arguments, message):

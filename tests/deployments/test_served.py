@@ -181,7 +181,7 @@ def test_two_studies_compare_in_mlflow(served, page):
     expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
 
     def compared(name):
-        row = page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).first
+        row = page.locator("tr", has=page.locator("th").get_by_text(name, exact=True))
         row.scroll_into_view_if_needed()
         return set(row.inner_text().split()) - {name}
 
@@ -201,7 +201,7 @@ def test_a_schedule_waits_for_a_copy_and_goes_on_after_a_restart(served, simulat
     first, second = sorted(simulated.images.glob("*top*"))[:2]
     inbox.mkdir()
     command = [Path(sys.executable).with_name("phytoflow"), "watch", "inbox", "--out", "watched"]
-    options = ["--metadata", table, "--every", "8", "--settle", "1"]
+    options = ["--metadata", table, "--every", "15", "--settle", "1"]
     assert "not there yet" in subprocess.check_output([*command, *options], text=True)
     shutil.copy(first, inbox / "whole.png")
     (inbox / "half.png").write_bytes(second.read_bytes()[:5000])

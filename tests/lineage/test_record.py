@@ -1,6 +1,8 @@
 import hashlib
 import json
+import shutil
 import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 
 import phytoflow
 from phytoflow.lineage.code_version import code_version
-from phytoflow.lineage.tracking import open_client
+from phytoflow.lineage.tracking import RUN_ID, Tracker, open_client
 from phytoflow.services.prefect_server import connected
 from phytoflow.store.errors import InputError
 from phytoflow.store.workspace import Workspace
@@ -98,3 +100,13 @@ def test_prefect_mlflow_and_openlineage_share_their_ids(finished):
                 break
             time.sleep(0.2)
     assert tasks == steps
+
+
+def test_a_copied_workspace_writes_nothing_into_the_original(workspace, tmp_path, monkeypatch):
+    def log():
+        tracker = Tracker(Workspace(), "trial", "run", {RUN_ID: str(uuid.uuid4())})
+        return tracker.log_file("note.txt", b"text")
+
+    log()
+    monkeypatch.setenv("PHYTOFLOW_HOME", str(shutil.copytree(workspace.home, tmp_path / "copy")))
+    assert log().read_bytes() == b"text" and len(list(workspace.home.rglob("note.txt"))) == 1

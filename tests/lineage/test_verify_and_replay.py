@@ -117,3 +117,23 @@ def test_a_built_in_study_replays_and_a_changed_referee_shows(record, tmp_path, 
     keep = Referee.keep
     monkeypatch.setattr(Referee, "keep", lambda self, values: keep(self, values + 0.5))
     assert "by up to 0.5" in lineage.replay(study.report, quiet=True).differences["trial trial 1"]
+
+
+def test_a_file_that_was_overwritten_by_another_known_one_is_changed(record, one_byte_changed):
+    for path, other in (
+        ("pots/pot-b.png", "pots/pot-c.png"),
+        ("first/traits.csv", "second/traits.csv"),
+    ):
+        with one_byte_changed(record.folder / path):
+            shutil.copy(record.folder / other, record.folder / path)
+            assert [each.path for each in lineage.verify(record.folder / path).faults] == [
+                record.folder / path
+            ]
+
+
+def test_a_later_study_leaves_an_earlier_ones_origin_alone(record, tmp_path):
+    before = lineage.upstream(record.study.report)
+    phytoflow.discover(
+        record.table, "Predict mass.", out=tmp_path, iterations=1, seed=2, quiet=True
+    )
+    assert lineage.upstream(record.study.report) == before

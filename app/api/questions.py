@@ -1,0 +1,32 @@
+"""Ask about an experiment in plain words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from phytoflow.api.working import working
+
+if TYPE_CHECKING:
+    from phytoflow.tasks.reports.answers import Answer
+
+
+def ask(question: str, *, quiet: bool = False, **options: Any) -> Answer:
+    """Answer a question, or a follow-up. Options: experiment, out, llm, conversation.
+
+    A question that is not understood in full raises `UnclearError`, which says what is needed.
+    """
+    from phytoflow.agents.archivist import answer_built_in
+    from phytoflow.agents.co_scientist import Conversation, as_answer
+    from phytoflow.store.requests import BUILT_IN, AskRequest
+    from phytoflow.store.workspace import Workspace
+
+    request = AskRequest.of(question=question, **options)
+    conversation = Conversation(Workspace(), request)
+    # The grammar's questions back, and its answers from the record, need no server.
+    if request.llm == BUILT_IN and conversation.read().kind == "lineage":
+        return as_answer(answer_built_in(question))
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
+        from phytoflow.flows.questions import ask_flow
+
+        return start(ask_flow, request)

@@ -1,0 +1,165 @@
+"""What a plan's values show: tables, and sentences whose every figure comes from those tables."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from phytoflow.store.errors import InputError, counted, some
+from phytoflow.store.plans import Plan
+from phytoflow.tasks.analysis.contrasts import contrasts
+from phytoflow.tasks.analysis.heritability import heritability
+from phytoflow.tasks.analysis.plant_values import PlantValues
+from phytoflow.tasks.analysis.replicates import differ, genotype_means
+from phytoflow.tasks.reports.wording import number
+
+ALPHA = 0.05
+USUAL_COUNT = 3
+MAX_SENTENCES = 8
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    sentences: list[str]
+    notes: list[str] = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Those that were asked for, best first: genotype or plant_id, value, unit and n."""
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{number(value)} {unit}".strip()
+
+
+def _adjust(plan: Plan) -> list[str]:
+    return [f"'{name}'" for name in plan.adjust]
+
+
+def _ranked(plan: Plan, found: PlantValues, plants: pd.DataFrame) -> pd.DataFrame:
+    if plan.by == "genotype":
+        if plants["genotype"].isna().all():
+            raise InputError(plan.experiment, "no genotype is known", "Ask about plants")
+        table = genotype_means(plants, _adjust(plan))
+    elif plan.adjust:
+        raise InputError("A single plant's value", "it cannot be adjusted", "Ask about genotypes")
+    else:
+        table = (
+            plants[["value", "genotype", "treatment"]]
+            .dropna(axis=1, how="all")
+            .assign(n=1)
+            .reset_index()
+        )
+    table = table.sort_values("value", ascending=plan.selection == "worst", kind="stable")
+    return table.assign(unit=found.unit, rank=range(1, len(table) + 1)).reset_index(drop=True)
+
+
+def _selected(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
+    if plan.selection == "top_and_worst":
+        count = plan.count or USUAL_COUNT
+        return table[(table["rank"] <= count) | (table["rank"] > len(table) - count)]
+    return table.head(plan.count) if plan.count else table
+
+
+def _certainty(plan: Plan, found: PlantValues, first: str, second: str, table: pd.DataFrame) -> str:
+    alone = table.loc[table["n"] == 1, "genotype"]
+    p = None if {first, second} & set(alone) else differ(found.plants, first, second, _adjust(plan))
+    if p is None:
+        who = f"{some(alone)}: one {found.replicate} each. " if len(alone) else ""
+        return f"{who}Without more replicates it cannot tell {first} and {second} apart."
+    verdict = "differs from" if p < ALPHA else "cannot be told apart from"
+    return f"{first} {verdict} {second} ({_p(p)}, allowing for the number of genotypes)."
+
+
+def _pooling(plan: Plan, plants: pd.DataFrame) -> list[str]:
+    counts = pd.crosstab(plants["genotype"], plants["treatment"])
+    if plan.by != "genotype" or counts.shape[1] < 2 or plan.adjust:
+        return []
+    uneven = counts.div(counts.sum(axis=1), axis=0).round(6).nunique().max() > 1
+    warning = " The genotypes got them in unequal shares, which can decide the order."
+    return [f"The treatments ({some(counts.columns)}) are pooled.{warning * bool(uneven)}"]
+
+
+def _rank(plan: Plan, found: PlantValues) -> Conclusions:
+    name = "genotype" if plan.by == "genotype" else "plant_id"
+    table = _ranked(plan, found, found.plants)
+    notes = _pooling(plan, found.plants)
+    if len(unknown := table.loc[table["value"].isna(), name]):
+        notes.append(f"Not ranked, being confounded with what is adjusted for: {some(unknown)}.")
+    if plan.by == "genotype" and (nameless := found.plants["genotype"].isna().sum()):
+        notes.append(f"Left out, with no genotype: {counted(nameless, 'plant')}.")
+    if (table := table.dropna(subset="value")).empty:
+        raise InputError(some(plan.adjust), "it is confounded with genotype", "Leave it out")
+    names, values = list(table[name]), [_amount(each, found.unit) for each in table["value"]]
+    subject = f"{found.formula.text} {found.when}"
+    if len(table) == 1:
+        sentences = [f"For {names[0]}, {subject} is {values[0]}."]
+    else:
+        best, worst = ("lowest", "highest") if plan.selection == "worst" else ("highest", "lowest")
+        sentences = [
+            f"{names[0]} has the {best} {subject}: {values[0]}. {names[-1]} has the {worst}: "
+            f"{values[-1]}."
+        ]
+        if plan.by == "genotype":
+            sentences.append(_certainty(plan, found, names[0], names[1], table))
+        rival = _ranked(plan, found, found.plants.assign(value=found.latest)).iloc[0]
+        if rival[name] != names[0]:
+            notes.append(
+                f"Later data would change the winner: up to each plant's own last image, "
+                f"{rival[name]} leads with {_amount(rival['value'], found.unit)}."
+            )
+    return Conclusions(sentences, notes, {"ranking": table}, _selected(plan, table))
+
+
+def _contrast(plan: Plan, found: PlantValues) -> Conclusions:
+    tested = contrasts(found.plants, _adjust(plan))
+    sentences = [f"This compares {found.formula.text} {found.when}."]
+    for row in tested.table.dropna(subset="difference").head(MAX_SENTENCES).to_dict("records"):
+        where = "Overall" if pd.isna(row["genotype"]) else f"In {row['genotype']}"
+        interval = (
+            f"95% interval {number(row['low'])} to {number(row['high'])}; adjusted "
+            f"{_p(row['p_adjusted'])}"
+        )
+        sentences.append(
+            f"{where}, {row['treatment']} minus {row['reference']} is "
+            f"{_amount(row['difference'], found.unit)} "
+            f"({'no test without replicates' if pd.isna(row['p']) else interval})."
+        )
+    for row in tested.tests.dropna(subset="p").to_dict("records"):
+        verdict = "an effect" if row["p"] < ALPHA else "no clear effect"
+        sentences.append(f"There is {verdict} of {row['term']} ({_p(row['p'])}).")
+    return Conclusions(sentences, tested.notes, {"contrasts": tested.table, "tests": tested.tests})
+
+
+def _heritability(plan: Plan, found: PlantValues) -> Conclusions:
+    result = heritability(found.plants, _adjust(plan))
+    bases = {f"of one {found.replicate}": result.single, "of genotype means": result.of_means}
+    sentences = [
+        f"The broad-sense heritability of {found.formula.text} {found.when}, from "
+        f"{counted(result.genotypes, 'genotype')}:",
+        *(
+            f"H² {basis} is {each.value:.2f} (95% interval {each.low:.2f} to {each.high:.2f})."
+            for basis, each in bases.items()
+        ),
+    ]
+    table = pd.DataFrame([{"basis": basis} | vars(each) for basis, each in bases.items()])
+    return Conclusions(
+        sentences, result.notes, {"heritability": table, "genotype_means": result.means}
+    )
+
+
+def conclude(plan: Plan, found: PlantValues) -> Conclusions:
+    drawn = {"contrast": _contrast, "heritability": _heritability}.get(plan.task, _rank)(
+        plan, found
+    )
+    plants = found.plants.drop(columns="unit" if found.replicate == "plant" else [])
+    plants = (
+        plants.rename(columns={"unit": found.replicate}).dropna(axis=1, how="all").reset_index()
+    )
+    replicate = [f"The replicate is the {found.replicate}, which got the treatment."] * (
+        found.replicate != "plant"
+    )
+    notes = [*drawn.notes, *replicate, *found.notes]
+    return Conclusions(drawn.sentences, notes, drawn.tables | {"plants": plants}, drawn.ranking)

@@ -1,0 +1,145 @@
+"""From a plan and its trait rows to one value for each plant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from phytoflow.store.errors import InputError, counted, some
+from phytoflow.store.plans import Plan
+from phytoflow.tasks.analysis.bases import from_usual_base
+from phytoflow.tasks.analysis.design import Design
+from phytoflow.tasks.analysis.formulas import Formula
+from phytoflow.tasks.analysis.periods import has_days, on_timeline, resolve_period
+from phytoflow.tasks.analysis.ranking import replicate_column
+from phytoflow.tasks.analysis.window import usable
+from phytoflow.tasks.reports.wording import round_labels
+from phytoflow.tasks.traits.quality import has_flag
+
+
+@dataclass(frozen=True)
+class PlantValues:
+    formula: Formula
+    unit: str
+    window: tuple[float, float]
+    when: str
+    """The window in words."""
+    rows: pd.DataFrame
+    """The usable rows of every round, with the formula's names as columns."""
+    plants: pd.DataFrame
+    """By plant_id: value, genotype, treatment, unit, what is adjusted for, and lineage_ids."""
+    latest: "pd.Series[float]"
+    """The values that the plants would have if the window ran on to the last image of each."""
+    replicate: str
+    notes: list[str]
+
+
+def _rows(design: Design, traits: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+    measured = from_usual_base(traits).set_index("image")
+    values = {
+        name: measured[design.traits[name].name] if name in design.traits else design.numbers[name]
+        for name in formula.names
+    }
+    shown = [
+        "qc",
+        "lineage_id",
+        *(design.traits[name].name for name in values if name in design.traits),
+    ]
+    rows = design.images.loc[measured.index].assign(**{name: measured[name] for name in shown})
+    return rows.assign(**values).rename_axis("image").reset_index()
+
+
+def _adjustments(design: Design, plan: Plan, rows: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
+    """A covariate is its mean over the window. The prefix keeps a user's name apart from ours."""
+    known = [
+        *design.outline.numbers,
+        *design.outline.levels.keys() - {"plant_id", "genotype", "view"},
+    ]
+    if unknown := [name for name in plan.adjust if name not in known]:
+        raise InputError(
+            some(unknown), "it cannot be adjusted for", f"Use {some(sorted(known), 12)}"
+        )
+    plants = rows.set_index("image")["plant_id"]
+    return {
+        f"'{name}'": design.numbers[name].groupby(plants).mean()
+        if name in design.numbers
+        else design.images[name].groupby(plants).first()
+        for name in plan.adjust
+    }
+
+
+def _left_out(everyone: pd.DataFrame, kept: "pd.Index[str]", inside: pd.DataFrame) -> list[str]:
+    rest = everyone[~everyone["plant_id"].isin(kept)]
+    last_seen = rest.sort_values("round").groupby("plant_id").tail(1)
+    dead = set(last_seen.loc[has_flag(last_seen, "empty"), "plant_id"])
+    flagged = inside[inside["plant_id"].isin(kept) & (inside["qc"] != "")]
+    cut_off = set(flagged.loc[has_flag(flagged, "cut_off"), "plant_id"])
+    groups = {
+        "Left out, as the pot ends up empty": dead,
+        "Left out, with no usable image or no defined value at an end of the window": set(
+            rest["plant_id"]
+        )
+        - dead,
+        "Cut off by the frame, and so larger than measured": cut_off,
+        "Kept, though an image is flagged": set(flagged["plant_id"]) - cut_off,
+    }
+    return [
+        f"{why}: {counted(len(plants), 'plant')} ({some(sorted(plants))})."
+        for why, plants in groups.items()
+        if plants
+    ]
+
+
+def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValues:
+    formula = design.formula(str(plan.formula))
+    everyone = _rows(design, traits, formula)
+    rows = usable(everyone).dropna(subset=list(formula.names))
+    if rows.empty:
+        cause = "no image of these plants has a round, a single plant and the traits"
+        raise InputError(plan.experiment, cause, "Ask 'which images are flagged?'")
+    rows = on_timeline(rows, plan.period)
+    labels = round_labels(rows)
+    if plan.period.das:
+        labels = {each: f"day {each:g} after sowing" for each in labels}
+    spans = formula.needs_span or (plan.task == "growth" and rows["round"].nunique() > 1)
+    span = resolve_period(plan.period, rows, spans, labels)
+    first, last = span.first if spans else span.last, span.last
+    inside = rows[rows["round"].between(first, last)]
+    values = formula.evaluate(inside, first, last).dropna()
+    if values.empty:
+        raise InputError(
+            formula.text, "it has a value for no plant", "Check for a division by zero"
+        )
+
+    later = rows[rows["round"] >= first]
+    is_last = later["round"] == later.groupby(["plant_id", "view"], dropna=False)[
+        "round"
+    ].transform("max")
+    run_on = later.assign(round=later["round"].mask(is_last & (later["round"] >= last), np.inf))
+    replicate = replicate_column(design.images)
+    by_plant = inside.groupby("plant_id")
+    plants = (
+        by_plant[["genotype", "treatment"]]
+        .first()
+        .assign(
+            value=values,
+            unit=by_plant[replicate].first(),
+            lineage_ids=by_plant["lineage_id"].agg(" ".join),
+            **_adjustments(design, plan, inside),
+        )
+    )
+    notes = [*span.notes, *_left_out(everyone, values.index, inside)]
+    if "peak_day" in formula.summaries and has_days(rows):
+        origin = "sowing" if rows["das"].notna().all() else f"{rows['time'].min():%Y-%m-%d}"
+        notes.append(f"Days are counted from {origin}.")
+    return PlantValues(
+        formula,
+        formula.unit("day" if has_days(rows) else "round"),
+        (first, last),
+        f"from {labels[first]} to {labels[last]}" if spans else f"at {labels[last]}",
+        rows,
+        plants.loc[values.index],
+        formula.evaluate(run_on, first, np.inf).reindex(values.index).fillna(values),
+        replicate.removesuffix("_id"),
+        notes,
+    )

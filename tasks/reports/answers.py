@@ -1,0 +1,112 @@
+"""An answer to a question, and how its plan is put in words."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from phytoflow.store.errors import some
+from phytoflow.store.plans import Plan
+from phytoflow.store.requests import BUILT_IN
+from phytoflow.tasks.reports.wording import number
+
+MAX_RANKED = 20
+
+
+def plan_in_words(plan: Plan) -> str:
+    things, count = f"{plan.by}s", f"{plan.count} " if plan.count else ""
+    chosen = {
+        "all": things,
+        "sample": f"a sample of {count}plants"
+        + (", by genotype," if plan.by == "genotype" else ""),
+        "top": f"the {count}highest {things}",
+        "worst": f"the {count}lowest {things}",
+        "top_and_worst": f"the {count}highest and lowest {things}",
+    }[plan.selection]
+    task = {
+        "rank": f"Rank {chosen} by {plan.formula}",
+        "growth": f"Draw the growth of {chosen}, with {plan.formula}",
+        "contrast": f"Compare the treatments in {plan.formula}",
+        "heritability": f"Estimate the heritability of {plan.formula}",
+        "predict": f"Find what predicts {plan.formula}",
+        "describe": f"Describe: {plan.column or plan.topic}",
+    }[plan.task]
+    limits = plan.period.model_dump(exclude_none=True)
+    parts = [
+        f"{task}, in {plan.experiment}",
+        *(f"{name.replace('_', ' ')} {value}" for name, value in limits.items()),
+        *(f"{name} {some(values)}" for name, values in plan.where.items()),
+        *(f"without {name} {some(values)}" for name, values in plan.without.items()),
+        *(f"adjusted for {name}" for name in plan.adjust),
+    ]
+    return "; ".join(parts)
+
+
+@dataclass(frozen=True)
+class Answer:
+    sentences: list[str]
+    """Written by code, from the tables."""
+    run_id: str | None = None
+    plan: Plan | None = None
+    """None for a question that needed no trait."""
+    backend: str = BUILT_IN
+    notes: list[str] = field(default_factory=list)
+    commentary: list[str] = field(default_factory=list)
+    """A language model's own words."""
+    suggestions: list[str] = field(default_factory=list)
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Best first: genotype or plant_id, value, unit and n."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """plant_id, genotype, treatment, x, trait and value."""
+    overlays: list[tuple[str, bytes]] = field(default_factory=list)
+    """A caption and a JPEG."""
+    report: Path | None = None
+    segmented: int = 0
+    """How many images the model had to look at for this question."""
+
+    def as_json(self) -> dict[str, object]:
+        def records(table: pd.DataFrame) -> object:
+            return json.loads(table.to_json(orient="records", double_precision=15))
+
+        plain = {
+            name: value for name, value in vars(self).items() if name not in ("curves", "overlays")
+        }
+        return plain | {
+            "plan": self.plan and self.plan.model_dump(mode="json"),
+            "ranking": records(self.ranking),
+            "tables": {name: records(table) for name, table in self.tables.items()},
+            "report": self.report and str(self.report),
+        }
+
+    @property
+    def facts(self) -> list[tuple[str, object]]:
+        ranks = [
+            f"{row['rank']}. {row.get('plant_id') or row['genotype']}: "
+            f"{number(row['value'])} {row['unit']}"
+            + (
+                f", 95% interval {number(row['low'])} to {number(row['high'])}"
+                if row["n"] > 1
+                else ""
+            )
+            + ("" if "plant_id" in row else f" (n={row['n']})")
+            for row in self.ranking.head(MAX_RANKED).to_dict("records")
+        ]
+        if (rest := len(self.ranking) - MAX_RANKED) > 0:
+            ranks.append(f"and {rest:,} more, in ranking.csv")
+        topics = {
+            "Plan": [f"{plan_in_words(self.plan)} ({self.backend})"] if self.plan else [],
+            "Answer": self.sentences,
+            "Ranking": ranks,
+            "Note": self.notes,
+            "LLM says": self.commentary,
+            "Try next": self.suggestions,
+            "Report": [str(self.report)] if self.report else [],
+            "Run": [self.run_id] if self.run_id else [],
+        }
+        return [
+            ("" if at else topic, line)
+            for topic, lines in topics.items()
+            for at, line in enumerate(lines)
+        ]
