@@ -12,6 +12,7 @@ from phytoflow.store.errors import InputError
 from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.problems import Record
 from phytoflow.tasks.analysis.design import Design, chosen_images
+from phytoflow.tasks.analysis.features import target_of
 from phytoflow.tasks.reports.claims import without_figures
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def check_plan(design: Design, plan: Plan) -> None:
     chosen_images(design, plan)
     if plan.task != "describe":
         design.formula(plan.formula or "")
+    if plan.task == "predict":
+        target_of(design, plan)
 
 
 def read_built_in(design: Design, view: QuestionView) -> Reading:

@@ -2,12 +2,20 @@
 name: phytoflow
 pull: []
 deployments:
+- name: ask
+  entrypoint: phytoflow.flows.questions.ask_flow
+  work_pool:
+    name: phytoflow
 - name: demo
   entrypoint: phytoflow.flows.demo.demo_flow
   work_pool:
     name: phytoflow
 - name: discover
   entrypoint: phytoflow.flows.discovery.discover_flow
+  work_pool:
+    name: phytoflow
+- name: index
+  entrypoint: phytoflow.flows.phenotyping.index_flow
   work_pool:
     name: phytoflow
 - name: lineage-ask

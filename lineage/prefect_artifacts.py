@@ -19,7 +19,7 @@ MAX_ROWS = 100
 MAX_COLUMNS = 60
 FIRST_BAR_SECONDS = 2
 """An activity that is over sooner gets no bar."""
-UPDATE_SECONDS = 30
+UPDATE_SECONDS = 45
 
 
 def as_markdown(text: object) -> str:

@@ -56,7 +56,7 @@ def _last_seen(catalog: Catalog, paths: list[str]) -> list[str]:
     images = select(NODES.id, files.path, files.sha256).join(schema.files, files.sha256 == NODES.id)
     others = select(copies.node_id, copies.path, copies.sha256).where(copies.path.in_(paths))
     rows = [*catalog.rows(images.where(files.path.in_(paths))), *catalog.rows(others)]
-    for key, path, digest in (row.values() for row in rows[-1:]):
+    for key, path, digest in (map(str, row.values()) for row in rows[-1:]):
         if not Path(path).is_file() or digest_of_file(Path(path)) != digest:
             return [key]
     return []

@@ -10,7 +10,7 @@ from phytoflow.store.progress import Progress
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-BATCH_PER_WORKER = 32
+BATCH_PER_WORKER = 64
 
 
 def batches(items: Sequence[Item], workers: int) -> Iterator[Sequence[Item]]:

@@ -11,7 +11,7 @@ from phytoflow.store.lineage_queries import Query
 
 MAKES = r"mad?k?e|produc\w+|generat\w+|creat\w+|segment(?:ed)?|derived?|built|computed?|based"
 ACTIONS = {
-    "impact": r"(?<=>)\s*(?:is|was|were|turns out to be) (?:bad|wrong|faulty|corrupt\w*|mislabell?ed)"
+    "impact": r"(?<=>)\s*(?:is|was|were|turns out to be) (?:bad|wrong|faulty|corrupt\w*)"
     r"|affected by|impacted by|impact|redo\w*",
     "verify": r"verif\w+|intact|tamper\w*|integrity|checksums?|altered|modified|unchanged",
     "diff": r"diff\w*|compar\w+|chang\w+|versus|vs",

@@ -28,7 +28,8 @@ SURE = (
     r"|(?:gpu|cpu|compute|node)[ -](?:hours|time|usage)|how much compute"
 )
 LIKELY = (
-    r"costs?|tokens|c[oa]mes? from|runs|(?:have|did) (?:i|we) spen[dt]|(?:last|previous|latest"
+    r"costs?|tokens|c[oa]mes? from|(?:my|our|all|the|failed|completed|list|show|two|of"
+    r"|last) runs|(?:have|did) (?:i|we) spen[dt]|(?:last|previous|latest"
     r"|that|earlier|recent|yesterday's) (?:\w+ )?(?:run|analysis|job)|this (?:run|job)"
 )
 # "Sequencing costs a lot, so name the tallest lines" is not about what a run cost.

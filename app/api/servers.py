@@ -11,6 +11,7 @@ class Status:
     home: Path
     prefect_url: str | None
     mlflow_url: str | None
+    chat_url: str | None
     serving: bool
     """Whether runs from the Prefect UI and from schedules are being taken."""
     user: str
@@ -26,19 +27,21 @@ def status() -> Status:
     from phytoflow.store.workspace import Workspace
 
     workspace = Workspace()
-    prefect, mlflow = (Service(workspace, name).url for name in ("prefect", "mlflow"))
+    prefect, mlflow, chat = (Service(workspace, name).url for name in ("prefect", "mlflow", "chat"))
     serving = Service(workspace, "runner").is_running
-    return Status(workspace.home, prefect, mlflow, serving, USER, password_file(workspace))
+    return Status(workspace.home, prefect, mlflow, chat, serving, USER, password_file(workspace))
 
 
 def up() -> Status:
-    """Serve the Prefect and MLflow UIs, on loopback, and the deployments until `down`."""
-    from phytoflow.services import mlflow_server, runner
+    """Serve the deployments, and on loopback the chat, Prefect and MLflow, until `down`."""
+    from phytoflow.services import chat_server, mlflow_server, runner
     from phytoflow.store.workspace import Workspace
 
     workspace = Workspace()
     serving, mlflow = runner.start(workspace), mlflow_server.start(workspace)
+    chat = chat_server.start(workspace)
     runner.wait_until_ready(serving)
+    chat.wait_until_ready(chat_server.HEALTH)
     mlflow.wait_until_ready(mlflow_server.HEALTH)
     return status()
 
@@ -50,7 +53,7 @@ def down() -> Status:
     from phytoflow.store.workspace import Workspace
 
     workspace = Workspace()
-    for service in (Service(workspace, name) for name in ("runner", "mlflow")):
+    for service in (Service(workspace, name) for name in ("runner", "chat", "mlflow")):
         with service.lock:
             service.stop()
     prefect_server.stop_unless_needed(workspace)

@@ -26,6 +26,7 @@ for _command in (
     servers.up,
     servers.down,
     servers.status,
+    servers.mcp,
 ):
     app.command()(_command)
 app.add_typer(lineage.app, name="lineage")

@@ -138,4 +138,5 @@ def demo(out: Out = None) -> None:
     console().print(
         f"Trace a number:  phytoflow lineage upstream {result.traits['lineage_id'].iloc[-1]}"
     )
+    console().print('Ask a question:  phytoflow ask "Does drought affect height gain?"')
     console().print("Browse the runs: phytoflow up")

@@ -10,6 +10,7 @@ from phytoflow.api.terminal import console, print_facts
 def _addresses(state: Status) -> list[tuple[str, object]]:
     return [
         ("Workspace", state.home),
+        ("Chat", state.chat_url or "stopped"),
         ("Prefect", state.prefect_url or "stopped"),
         ("MLflow", state.mlflow_url or "stopped"),
         (
@@ -20,7 +21,7 @@ def _addresses(state: Status) -> list[tuple[str, object]]:
 
 
 def up() -> None:
-    """Serve the Prefect and MLflow UIs and the deployments until `down`."""
+    """Serve the chat, Prefect, MLflow and the deployments until `down`."""
     with console(errors=True).status("Starting"):
         state = api.up()
     # Output that is not a terminal tends to end up in a log that others can read.
@@ -29,7 +30,7 @@ def up() -> None:
         [
             *_addresses(state),
             ("Log in", f"Prefect asks for one line: {state.user}:{password}"),
-            ("", f"MLflow asks for the user {state.user} and the password {password}"),
+            ("", f"The chat and MLflow ask for the user {state.user} and the password {password}"),
             ("Password", f"kept in {state.password_file}"),
         ]
     )
@@ -46,3 +47,10 @@ def down() -> None:
 def status() -> None:
     """Show the workspace and which of its servers are running."""
     print_facts(_addresses(api.status()))
+
+
+def mcp() -> None:
+    """Offer experiments, questions, discovery and lineage as MCP tools, on standard input."""
+    from phytoflow.mcp_server import server
+
+    server.run()

@@ -102,6 +102,11 @@ class Formula:
     def needs_span(self) -> bool:
         return self.summaries != {"final"}
 
+    @property
+    def is_plain(self) -> bool:
+        """Just the final value of one name."""
+        return self.text == f"final({_written(self.names[0])})"
+
     def unit(self, day: str = "day") -> str:
         return _unit_text(self.powers, day)
 

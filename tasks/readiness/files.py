@@ -114,7 +114,7 @@ def scan(
     # Listing is quick, and a bar for it would only be noise.
     progress = Progress("Checksumming", len(candidates) if checksum else 0)
     photos, unreadable = [], {}
-    for batch in batches(candidates, 16 * workers):
+    for batch in batches(candidates, 4 * workers):
         outcomes = each_image(lambda p: _facts(p, known.get(p), checksum), batch, workers, progress)
         changed = []
         for path, facts in zip(batch, outcomes, strict=True):

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -66,7 +67,7 @@ class Answer:
     segmented: int = 0
     """How many images the model had to look at for this question."""
 
-    def as_json(self) -> dict[str, object]:
+    def as_json(self) -> dict[str, Any]:
         def records(table: pd.DataFrame) -> object:
             return json.loads(table.to_json(orient="records", double_precision=15))
 

@@ -13,6 +13,7 @@ def suggestions(plan: Plan, outline: Outline) -> list[str]:
     replicated = 1 < len(genotypes) <= outline.plants / 2
     offers = {
         f"What is the effect of treatment on {plan.formula}?": len(treatments) > 1
+        and "plant_id" not in plan.where
         and plan.task != "contrast",
         "Now by area": "area" not in plan.formula and "height" in plan.formula,
         "And over the last two rounds?": plan.period == Period()

@@ -78,7 +78,9 @@ def submit(served, name, **parameters):
 
 
 def listening(state):
-    ports = {httpx.URL(address).port for address in (state.prefect_url, state.mlflow_url)}
+    ports = {
+        httpx.URL(address).port for address in (state.prefect_url, state.mlflow_url, state.chat_url)
+    }
     sockets = [each for each in psutil.net_connections() if each.status == "LISTEN"]
     return {each.laddr.ip for each in sockets if each.laddr.port in ports}
 
@@ -125,7 +127,8 @@ def test_a_run_starts_from_the_form_and_its_pages_link_to_each_other(served, pag
     page.get_by_label("experiment").fill("photos")
     page.get_by_label("mm_per_px").fill("0.5")
     keep_picture(page, "form")
-    page.get_by_role("button", name="Submit").click()
+    with page.expect_response("**/create_flow_run"):
+        page.get_by_role("button", name="Submit").click()
     [run] = eventually(lambda: listed(served, "flow_runs"))
     assert ended(served, run["id"])["type"] == "COMPLETED"
     traits = pd.read_csv(served.folder / "phytoflow-results/traits.csv")
@@ -213,7 +216,7 @@ def test_a_schedule_waits_for_a_copy_and_goes_on_after_a_restart(served, simulat
     assert list(eventually(lambda: traits(1))[0]["image"]) == ["whole.png"]
     eventually(lambda: "Still being copied: half.png" in str(phytoflow.watch()[0].last_tick))
     stopped = phytoflow.down()
-    assert (stopped.prefect_url, stopped.mlflow_url, stopped.serving) == (None, None, False)
+    assert not any([stopped.prefect_url, stopped.mlflow_url, stopped.chat_url, stopped.serving])
     assert listening(served.state) == set()
     shutil.copy(second, inbox / "half.png")
     table.write_text("image,genotype\nwhole.png,A\nhalf.png,B\n")

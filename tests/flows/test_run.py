@@ -132,3 +132,14 @@ def test_a_role_that_is_taken_away_splits_nothing(run, tmp_path):
     result = run(metadata=table, columns={"treatment": ""})
     assert set(result.ranking.treatment) == {""}
     assert {"metadata_treatment", "metadata_qc", "metadata_qc_"} <= set(result.traits)
+
+
+def test_brassica_over_the_last_two_weeks(image_sets, tmp_path):
+    folder = image_sets / "brassica-side"
+    phytoflow.index(folder, metadata=folder / "index.csv", quiet=True)
+    question = "Which genotypes gained the most height over the last two weeks?"
+    answer = phytoflow.ask(question, experiment="brassica-side", out=tmp_path, quiet=True)
+    expected = {"Darmor - ET": 307, "Wilhelmsburger": 87, "RAGGED JACK": 37}
+    assert dict(answer.ranking[["genotype", "value"]].to_numpy()) == pytest.approx(expected, abs=10)
+    assert "from 2018-06-23 to 2018-07-07" in answer.sentences[0]
+    assert "cannot tell" in answer.sentences[1] and "Wilhelmsburger leads" in answer.notes[-1]

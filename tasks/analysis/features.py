@@ -1,0 +1,78 @@
+"""A table with a row for each plant, from which `discover` predicts the user's measurement."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
+from phytoflow.store.errors import InputError, some
+from phytoflow.store.lineage_records import Node
+from phytoflow.store.plans import Plan
+from phytoflow.tasks.analysis.bases import from_usual_base
+from phytoflow.tasks.analysis.design import Design
+from phytoflow.tasks.analysis.periods import on_timeline, resolve_period
+from phytoflow.tasks.analysis.ranking import replicate_column
+from phytoflow.tasks.analysis.window import usable
+from phytoflow.tasks.prefect_task import stage_task
+from phytoflow.tasks.reports.spreadsheets import to_csv
+from phytoflow.tasks.reports.wording import round_labels
+from phytoflow.tasks.traits.table_stage import Table
+
+FEATURES = Stage("features", 1)
+SIZES = ("area", "height", "width", "hull_area")
+LOOKS = ("compactness", "roundness", "greenness", "yellowness", "hue_mean")
+COURSE = ("initial", "gain", "rgr", "auc")
+
+
+def target_of(design: Design, plan: Plan) -> str:
+    """A trait is no target: the traits that it is made of would give it away."""
+    formula, own = design.formula(plan.formula or ""), design.outline.numbers
+    if len(formula.names) > 1 or formula.names[0] not in own or not formula.is_plain:
+        fix = (
+            f"Use {some(own)}"
+            if own
+            else "Add it to the metadata table, with a value for each plant"
+        )
+        raise InputError(formula.text, "only a measurement of your own can be predicted", fix)
+    return formula.names[0]
+
+
+def plant_table(design: Design, plan: Plan, traits: pd.DataFrame) -> pd.DataFrame:
+    measured = from_usual_base(traits).set_index("image")
+    columns = {name: measured[design.traits[name].name] for name in (*SIZES, *LOOKS)}
+    rows = on_timeline(
+        usable(design.images.loc[measured.index].assign(qc=measured["qc"], **columns)), plan.period
+    )
+    if rows.empty:
+        raise InputError(plan.experiment, "no image is usable", "Ask 'which images are flagged?'")
+    grows = rows.groupby("plant_id")["round"].nunique().median() > 1
+    texts = [f"final({name})" for name in columns]
+    texts += [f"{summary}({name})" for name in SIZES for summary in COURSE if grows]
+    features = {}
+    for direction, seen in rows.groupby(rows["direction"].fillna("")):
+        span = resolve_period(plan.period, seen, grows, round_labels(seen))
+        inside = seen[seen["round"].between(span.first, span.last)]
+        for text in texts:
+            name = (
+                f"{direction} {text}".replace("(", " ").replace(")", "").strip().replace(" ", "_")
+            )
+            features[name] = design.formula(text).evaluate(inside, span.first, span.last)
+    images, target = design.images.loc[measured.index], target_of(design, plan)
+    labels = images.groupby("plant_id")[["genotype", "treatment", "tray"]].first()
+    labels = labels.drop(columns=[] if replicate_column(design.images) == "tray" else "tray")
+    timed = design.numbers[target].reindex(images.sort_values("round").index)
+    table = labels.join(pd.DataFrame(features)).dropna(axis=1, how="all")
+    return table.assign(**{target: timed.groupby(images["plant_id"]).last()}).reset_index()
+
+
+@stage_task(FEATURES)
+def tabulate_plants(
+    recorder: Recorder, design: Design, plan: Plan, table: Table, out: Path
+) -> tuple[Path, list[str]]:
+    """The node has the id that `discover` gives to its input, which joins the two lineages."""
+    with recorder.step(FEATURES) as step:
+        plants = plant_table(design, plan, table.rows)
+        digest = recorder.workspace.artifacts.put(to_csv(plants))
+        node = step.made(Node(digest, "table", "plants.csv", digest), table.node)
+    return recorder.deliver(node, out), list(plants.columns)
