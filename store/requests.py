@@ -229,7 +229,7 @@ class LineageQuestion(Request):
 
 class AskRequest(Request):
     question: str = Field(
-        pattern=r"\S", max_length=2000, description="Such as: Which genotype grew most last week?"
+        pattern=r"\S", max_length=2000, description="A question about the plants, or a follow-up."
     )
     experiment: str | None = Field(None, description="By default, the one last asked about or run.")
     out: AbsolutePath | None = Field(None, description="By default, a new folder in the workspace.")

@@ -35,7 +35,8 @@ VIEWS = {
 }
 CONTROL = r"controls?|ctrl|well[ _-]?watered|watered|irrigated|un(?:treated|stressed)|ww|mock"
 DROUGHT = (
-    r"drought(?:ed)?|water[ _-](?:stress(?:ed)?|deficit|limit(?:ed|ation))|dry|unwatered"
+    r"drought(?:ed)?|water[ _-](?:stress(?:ed)?|deficit|limit(?:ed|ation))|unwatered"
+    r"|dry(?= (?:plants?|pots?|treatments?|conditions?|groups?|ones|soil))"
     "|withh(?:olding|eld) water|lack of water"
 )
 STRESS = "stress(?:ed)?|treated"
@@ -101,8 +102,12 @@ class Labels:
             for column, values in outline.levels.items()
             if column != "view"
         }
+        # In a column called "control score", "control" is no label.
+        columns = [each for name in outline.numbers for each in sentence.take_all(spelled(name))]
         self._mark_names()
         self._mark_synonyms()
+        for match in columns:
+            sentence.blank(match, match[0])
         self._absorb_nouns()
 
     def __getitem__(self, mark: str) -> Label:

@@ -207,7 +207,8 @@ def genotype_means(plants: pd.DataFrame, adjust: Sequence[str] = ()) -> pd.DataF
     if adjust and len(n):
         means = fit_genotypes(plants, adjust)[0].estimate(np.eye(len(n))).set_axis(n.index)
     else:
-        error = units.sem()
+        # Replicates that tie, as whole pixels can, say nothing of the spread.
+        error = units.sem().replace(0, np.nan)
         means = with_interval(pd.DataFrame({"value": units.mean(), "error": error, "df": n - 1}))
     means = means[["value", "low", "high"]].assign(n=n, plants=plants.groupby("genotype").size())
     return means.sort_values("value", ascending=False, kind="stable").reset_index()

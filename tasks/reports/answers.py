@@ -88,7 +88,7 @@ class Answer:
             f"{number(row['value'])} {row['unit']}"
             + (
                 f", 95% interval {number(row['low'])} to {number(row['high'])}"
-                if row["n"] > 1
+                if pd.notna(row.get("low"))
                 else ""
             )
             + ("" if "plant_id" in row else f" (n={row['n']})")

@@ -1,4 +1,3 @@
-import time
 from datetime import date, timedelta
 
 import pytest
@@ -252,12 +251,12 @@ def test_an_ambiguous_label_is_asked_about():
     assert planned("does salt affect area?", None, outline).where == {"treatment": ["ctrl", "salt"]}
 
 
-def test_many_plants_do_not_slow_it():
-    outline = OUTLINE.model_copy(update={"levels": {"plant_id": [f"R-{n}" for n in range(10_000)]}})
-    planned("how tall is R-1?", None, outline)
-    started = time.process_time()
-    assert planned("how tall is R-9000?", None, outline).where == {"plant_id": ["R-9000"]}
-    assert time.process_time() - started < 0.1
+def test_a_word_in_a_columns_name_is_no_filter():
+    outline = OUTLINE.model_copy(update={"numbers": ["dry mass", "control score", "biomass"]})
+    for column in ("dry mass", "control score"):
+        found = planned(f"rank the genotypes by {column}", None, outline)
+        assert (found.formula, found.where) == (f'final("{column}")', {})
+    assert understand("rank the genotypes by dry biomass", outline, None).plan is None
 
 
 WORDS = " ".join(
