@@ -1,7 +1,6 @@
 """The chat, used through a browser."""
 
 import json
-import shutil
 
 import httpx
 import pandas as pd
@@ -29,7 +28,9 @@ def home(simulated, tmp_path, monkeypatch):
     photos, here = tmp_path / "photos", tmp_path / "here"
     photos.mkdir()
     for image in table["image"]:
-        shutil.copy(simulated.images / image, photos)
+        # Other tests in this workspace count on being the first to see these names and bytes.
+        (photos / f"odd-{image}").write_bytes((simulated.images / image).read_bytes() + b"odd")
+    table["image"] = "odd-" + table["image"]
     table.to_csv(plants := tmp_path / "plants.csv", index=False)
     phytoflow.run(photos, metadata=plants, experiment="odd", out=tmp_path / "out", quiet=True)
     here.mkdir()

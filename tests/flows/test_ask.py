@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sys
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,12 @@ GAIN = "Which genotypes gained the most height?"
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
     design = Design(
-        replicates=5, rounds=2, pixels=224, seed=5, interactions={("Nana", "drought"): 1.5}
+        replicates=5,
+        rounds=2,
+        pixels=224,
+        seed=5,
+        first_day=date(2021, 6, 1),
+        interactions={("Nana", "drought"): 1.5},
     )
     made = simulate(design, tmp_path_factory.mktemp("asked"))
     table = pd.read_csv(made.metadata).replace({"genotype": NAMES})
@@ -46,7 +52,7 @@ def test_a_question_pays_only_for_its_plants_and_only_once(ask):
     assert ask("How many plants are there?").sentences[0].startswith("30 plants and 60 images")
     assert [ask("How tall are P001 and P002?").segmented for _ in range(2)] == [4, 0]
     assert ask("just P003").segmented == 2
-    assert phytoflow.lineage.upstream("P001_2025-03-07_side.png")[0].node.kind == "row"
+    assert phytoflow.lineage.upstream("P001_2021-06-05_side.png")[0].node.kind == "row"
 
 
 def test_the_planted_effects_come_back_and_follow_ups_keep_the_rest(ask, trial):

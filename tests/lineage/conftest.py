@@ -33,7 +33,7 @@ def record(tmp_path_factory, simulated, bubblewrap):
         patch.setenv("PHYTOFLOW_LLM_API_BASE", llm.url)
         llm.next["Proposal"] = ["no JSON here"]
         llm.next["Code"] = [{"script": "import nowhere"}, {"script": HONEST}]
-        table = saved(few_sites(), folder)
+        table = saved(few_sites().iloc[:-1], folder)
         options = {"llm": "openai/gpt-4o", "iterations": 1, "time": 3000, "experiment": "recorded"}
         study = phytoflow.discover(
             table, "Predict mass.", out=folder / "study", quiet=True, **options

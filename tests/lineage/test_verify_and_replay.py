@@ -62,18 +62,17 @@ def test_the_command_names_the_fault_and_fails(record, one_byte_changed):
             lineage.replay(record.first.run_id, quiet=True)
 
 
-def test_what_was_lost_or_damaged_is_named_and_made_again(fresh_photos, tmp_path):
+def test_what_was_lost_or_damaged_is_named_and_made_again(fresh_photos, tmp_path, one_byte_changed):
     def run():
         return phytoflow.run(fresh_photos, out=tmp_path / "out", quiet=True)
 
     parts = set((Workspace().home / "traits").glob("*/*"))
     first = run()
     [part] = set((Workspace().home / "traits").glob("*/*")) - parts
-    part.write_bytes(part.read_bytes()[:-1] + b"?")
-    assert [(each.problem, each.path) for each in lineage.verify(first.run_id).faults] == [
-        ("changed", part)
-    ]
-    assert run().traits.equals(first.traits) and lineage.verify(first.run_id).ok
+    with one_byte_changed(part):
+        faults = lineage.verify(first.run_id).faults
+        assert [(each.problem, each.path) for each in faults] == [("changed", part)]
+        assert run().traits.equals(first.traits) and lineage.verify(first.run_id).ok
     shutil.rmtree(tmp_path / "out")
     (fresh_photos / "a.png").unlink()
     assert [(each.problem, each.name) for each in lineage.verify(first.run_id).faults] == [
