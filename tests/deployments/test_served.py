@@ -191,10 +191,13 @@ def test_two_studies_compare_in_mlflow(served, page):
     assert compared("llm") == {"built-in", "openai/scripted"}
     assert len(compared("registered_model")) == 2
     assert compared("prompt/phytoflow.analyst") == {"1"}
-    scores = [
+    page.get_by_text("holdout_score", exact=True).last.scroll_into_view_if_needed()
+    scores = {
         phytoflow.lineage.show(run).run.metrics["holdout_score"] for run in (built_in, resumed)
-    ]
-    assert sorted(map(float, compared("holdout_score"))) == pytest.approx(sorted(scores), abs=0.001)
+    }
+    for score in scores:
+        expect(page.get_by_text(f"{round(score, 3):g}", exact=True).last).to_be_visible()
+    assert len(scores) == 2
     keep_picture(page, "mlflow-compare")
     assert page.outside == []
 
@@ -204,7 +207,7 @@ def test_a_schedule_waits_for_a_copy_and_goes_on_after_a_restart(served, simulat
     first, second = sorted(simulated.images.glob("*top*"))[:2]
     inbox.mkdir()
     command = [Path(sys.executable).with_name("phytoflow"), "watch", "inbox", "--out", "watched"]
-    options = ["--metadata", table, "--every", "15", "--settle", "1"]
+    options = ["--metadata", table, "--every", "20", "--settle", "1"]
     assert "not there yet" in subprocess.check_output([*command, *options], text=True)
     shutil.copy(first, inbox / "whole.png")
     (inbox / "half.png").write_bytes(second.read_bytes()[:5000])
