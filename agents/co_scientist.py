@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 
 from phytoflow.agents.planning import QuestionView, Reading, read_built_in, read_by_llm
-from phytoflow.lineage.answers import Answer as LineageAnswer
 from phytoflow.lineage.history import list_runs
 from phytoflow.store import schema
 from phytoflow.store.artifacts import write_atomically
@@ -20,7 +19,6 @@ from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.analysis.description import describe
 from phytoflow.tasks.analysis.design import Design, design_of
 from phytoflow.tasks.readiness.preview import preview
-from phytoflow.tasks.reports.answers import Answer
 
 if TYPE_CHECKING:
     from phytoflow.lineage.recorder import Recorder
@@ -89,10 +87,6 @@ class Conversation:
                 self.keep(reading.plan)
             raise UnclearError(reading.text)
         return reading
-
-
-def as_answer(found: LineageAnswer) -> Answer:
-    return Answer([f"{topic} {text}".strip() for topic, text in found.facts])
 
 
 def experiments(workspace: Workspace) -> list[str]:

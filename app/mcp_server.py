@@ -84,4 +84,4 @@ def discover(
 @_tool(read_only=True)
 def lineage(query: Query) -> dict[str, Any]:
     """Query the record: runs, where a result came from, what it affects, differences and costs."""
-    return {"lines": [f"{topic} {text}".strip() for topic, text in answer(query).facts]}
+    return {"lines": answer(query).lines}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from phytoflow.agents.co_scientist import Conversation, as_answer
+from phytoflow.agents.co_scientist import Conversation
 from phytoflow.agents.planning import Reading
 from phytoflow.flows.compute import carry_out
 from phytoflow.flows.definition import recorded_flow
@@ -35,7 +35,7 @@ def ask_flow(recorder: Recorder, request: AskRequest) -> Answer:
         found = answer_question(
             recorder, LineageQuestion.of(question=request.question, llm=request.llm)
         )
-        return replace(begun, sentences=as_answer(found).sentences)
+        return replace(begun, sentences=found.lines)
     if not reading.plan:
         return replace(begun, commentary=[reading.text])
     if reading.text:

@@ -17,6 +17,10 @@ class Answer:
     facts: Facts
     """The same in words."""
 
+    @property
+    def lines(self) -> list[str]:
+        return [f"{topic} {text}".strip() for topic, text in self.facts]
+
 
 def answer(query: Query) -> Answer:
     subject = query.subject or ("latest" if query.action == "show" else "")

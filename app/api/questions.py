@@ -16,15 +16,16 @@ def ask(question: str, *, quiet: bool = False, **options: Any) -> Answer:
     A question that is not understood in full raises `UnclearError`, which says what is needed.
     """
     from phytoflow.agents.archivist import answer_built_in
-    from phytoflow.agents.co_scientist import Conversation, as_answer
+    from phytoflow.agents.co_scientist import Conversation
     from phytoflow.store.requests import BUILT_IN, AskRequest
     from phytoflow.store.workspace import Workspace
+    from phytoflow.tasks.reports.answers import Answer
 
     request = AskRequest.of(question=question, **options)
     conversation = Conversation(Workspace(), request)
     # The grammar's questions back, and its answers from the record, need no server.
     if request.llm == BUILT_IN and conversation.read().kind == "lineage":
-        return as_answer(answer_built_in(question))
+        return Answer(answer_built_in(question).lines)
     with working(request, quiet):
         from phytoflow.flows.definition import start
         from phytoflow.flows.questions import ask_flow

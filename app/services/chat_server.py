@@ -1,9 +1,8 @@
 """Start the chat. It runs flows, and so has the environment that `up` was given."""
 
-import os
 from pathlib import Path
 
-from phytoflow.services.processes import Service
+from phytoflow.services.processes import Service, user_environment
 from phytoflow.store.addresses import port_of
 from phytoflow.store.workspace import Workspace
 
@@ -15,6 +14,6 @@ def start(workspace: Workspace) -> Service:
     with server.lock:
         if not server.is_running:
             port = port_of(workspace, "chat", to_listen=True)
-            environment = {**os.environ, **workspace.settings.as_environment()}
+            environment = user_environment(workspace)
             server.start(["phytoflow.chat.process", str(port)], port, environment, Path.cwd())
     return server

@@ -46,6 +46,11 @@ def server_environment(workspace: Workspace) -> dict[str, str]:
     return inherited | {"PHYTOFLOW_IDLE_SECONDS": str(workspace.settings.idle_seconds)}
 
 
+def user_environment(workspace: Workspace) -> dict[str, str]:
+    """For a process that runs flows, and so needs the user's keys and settings."""
+    return {**os.environ, **workspace.settings.as_environment()}
+
+
 class Service:
     """One server of one workspace. Hold `lock` to start or stop it."""
 

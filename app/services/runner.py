@@ -1,10 +1,9 @@
 """Start the process that serves the deployments. It has the environment that `up` was given."""
 
-import os
 import time
 from pathlib import Path
 
-from phytoflow.services.processes import START_SECONDS, Service
+from phytoflow.services.processes import START_SECONDS, Service, user_environment
 from phytoflow.store.errors import ServiceError
 from phytoflow.store.workspace import Workspace
 
@@ -15,7 +14,7 @@ def start(workspace: Workspace) -> Service:
     runner = Service(workspace, "runner")
     with runner.lock:
         if not runner.is_running:
-            environment = {**os.environ, **workspace.settings.as_environment()}
+            environment = user_environment(workspace)
             runner.start(["phytoflow.services.runner_process"], 0, environment, Path.cwd())
     return runner
 
