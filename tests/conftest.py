@@ -53,6 +53,11 @@ def image_sets():
 
 
 @pytest.fixture(scope="session")
+def sensor_files():
+    return _public("sensors")
+
+
+@pytest.fixture(scope="session")
 def table_sets():
     return _public("tables")
 

@@ -1,0 +1,1 @@
+"""Scale and colour, from a card or a marker in the photo."""

@@ -1,0 +1,1 @@
+"""The modalities other than photos of shoots: their files, masks and traits."""

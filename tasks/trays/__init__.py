@@ -1,0 +1,1 @@
+"""Several plants in one image: where each stands, and which pixels are its own."""
