@@ -5,10 +5,26 @@ import math
 import cv2
 import numpy as np
 
-from phytoflow.store.arrays import Mask, Rgb
+from phytoflow.store.arrays import Floats, Mask, Rgb
 
 MAX_PIXELS = 250_000
 """A larger plant is sampled evenly, to about this many pixels."""
+
+HUE_BANDS = {"green": (65, 180), "yellow": (42, 65), "purple": (250, 15), "brown": (15, 42)}
+"""Degrees of HSV hue. Brightness has no part in a class, so that exposure does not change it."""
+MIN_SATURATION = 0.1
+MIN_CHROMA = 2.5 / 255
+"""Where the channels differ by less, hue is the sensor's noise."""
+
+
+def class_shares(hue: Floats, saturation: Floats, value: Floats) -> dict[str, float]:
+    coloured = (saturation >= MIN_SATURATION) & (saturation * value >= MIN_CHROMA)
+    # Dark pixels often lie exactly on a band's edge, where rounding error must not choose.
+    degrees = np.round(hue, 2)
+    return {
+        f"{name}_share_ratio": np.mean(coloured & ((degrees - start) % 360 < (end - start) % 360))
+        for name, (start, end) in HUE_BANDS.items()
+    }
 
 
 def colour_traits(rgb: Rgb, mask: Mask) -> dict[str, float]:
@@ -21,7 +37,7 @@ def colour_traits(rgb: Rgb, mask: Mask) -> dict[str, float]:
         "lightness_median_lab": np.median(lightness),
         "lightness_sd_lab": lightness.std(dtype=float),
     }
-    hue, saturation, _ = cv2.cvtColor(scaled, cv2.COLOR_RGB2HSV)[0].T
+    hue, saturation, value = cv2.cvtColor(scaled, cv2.COLOR_RGB2HSV)[0].T
     if saturation.any():
         angles = np.radians(hue[saturation > 0])
         east, north = np.cos(angles).mean(dtype=float), np.sin(angles).mean(dtype=float)
@@ -37,5 +53,6 @@ def colour_traits(rgb: Rgb, mask: Mask) -> dict[str, float]:
             "greenness_lab": -np.median(green_to_red),
             "yellowness_lab": np.median(blue_to_yellow),
             "green_red_ratio": green / red if red else math.nan,
+            **class_shares(hue, saturation, value),
         }
     return {name: float(value) for name, value in traits.items()}

@@ -66,6 +66,10 @@ TRAITS = (
     ),
     Trait("yellowness_lab", "CIELAB", "The median of b*."),
     Trait("green_red_ratio", "ratio", "green_mean_dn / red_mean_dn."),
+    Trait("green_share_ratio", "ratio", "The share of the plant with a hue from 65° to 180°."),
+    Trait("yellow_share_ratio", "ratio", "The share of the plant with a hue from 42° to 65°."),
+    Trait("purple_share_ratio", "ratio", "The share of the plant with a hue from 250° to 15°."),
+    Trait("brown_share_ratio", "ratio", "The share of the plant with a hue from 15° to 42°."),
 )
 BY_NAME = {
     each.name: each for trait in TRAITS for each in (trait, trait.calibrated)[: 1 + trait.scalable]

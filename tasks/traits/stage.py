@@ -18,7 +18,7 @@ from phytoflow.tasks.readiness.rgb import read_rgb
 from phytoflow.tasks.reports.overlays import draw_overlay
 from phytoflow.tasks.traits.measurement import measure
 
-MEASURE = Stage("measure", 2)
+MEASURE = Stage("measure", 3)
 
 
 @stage_task(MEASURE)

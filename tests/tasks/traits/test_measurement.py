@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from phytoflow.tasks.readiness.masks import read_mask
+from phytoflow.tasks.readiness.rgb import read_rgb
 from phytoflow.tasks.traits.colour import colour_traits
 from phytoflow.tasks.traits.measurement import choose_plant, measure
 from phytoflow.tasks.traits.shape import shape_traits
@@ -80,6 +81,26 @@ def test_hue_averages_around_the_circle_and_grey_has_none():
     assert "greenness_lab" not in colour_traits(np.full((1, 2, 3), 90, np.uint8), mask)
 
 
+@pytest.mark.parametrize("light", [1, 0.2])
+def test_colour_shares_hold_in_the_dark_and_leave_out_grey_and_blue(light):
+    leaves = [(70, 120, 50), (200, 190, 60), (95, 55, 100), (120, 45, 55), (125, 85, 45)]
+    colours = np.repeat([*leaves, (90, 91, 90), (40, 70, 180)], [8, 4, 2, 1, 1, 2, 2], axis=0)
+    traits = colour_traits(np.uint8(light * colours[None]), np.full((1, 20), 255, np.uint8))
+    shares = [traits[f"{name}_share_ratio"] for name in ("green", "yellow", "purple", "brown")]
+    assert shares == pytest.approx([0.4, 0.2, 0.15, 0.05])
+
+
+def test_a_dark_photo_of_a_plant_that_turned_purple(image_sets):
+    def purple_and_green(day):
+        (path,) = (image_sets / "brassica-side/images").glob(f"*209111-2018-{day}*")
+        rgb = read_rgb(path)[:, 200:440]
+        traits = colour_traits(rgb, np.uint8(rgb.max(axis=2) > 30))
+        return traits["purple_share_ratio"], traits["green_share_ratio"]
+
+    young, old = purple_and_green("06-17"), purple_and_green("08-10")
+    assert young[0] < 0.1 and young[1] > 0.6 and old[0] > 0.4 and old[1] < 0.2
+
+
 def test_pruning_drops_specks_and_keeps_a_broken_stem():
     plant = discs((200, 280, 70), (200, 160, 8))
     plant[172:204, 199:201] = 255
@@ -105,7 +126,7 @@ def test_results_change_only_with_the_stage_version():
     mask = discs((200, 200, 60), (260, 150, 30), (10, 10, 3))
     rgb = np.dstack([*np.indices((400, 400)) // 2, np.full((400, 400), 40)]).astype(np.uint8)
     golden = {
-        2: {
+        3: {
             "area_px": 13776.0,
             "width_px": 151,
             "bbox_height_px": 141,
@@ -130,6 +151,10 @@ def test_results_change_only_with_the_stage_version():
             "greenness_lab": 12.59,
             "yellowness_lab": 35.26,
             "green_red_ratio": 1.11,
+            "green_share_ratio": 0.53,
+            "yellow_share_ratio": 0.31,
+            "purple_share_ratio": 0.0,
+            "brown_share_ratio": 0.16,
             "several_plants": 0.0,
             "touches_top_or_side": 0.0,
             "touches_bottom": 0.0,
