@@ -1,0 +1,62 @@
+"""Where the plants of a tray are in one image."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from phytoflow.store.arrays import Floats
+
+Point = tuple[float, float]
+"""x and y, in pixels from the top left."""
+
+
+class Cell(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    centre: Point
+    """Where its plant is expected to be rooted."""
+    outline: tuple[Point, ...]
+    planted: bool = False
+    """It has held a plant, in this round or an earlier one."""
+
+    @classmethod
+    def of(cls, centre: Floats, outline: Floats, planted: bool = False) -> Self:
+        return cls(
+            centre=centre.round(1).tolist(), outline=outline.round(1).tolist(), planted=planted
+        )
+
+
+class Layout(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    cells: dict[str, Cell]
+    shape: tuple[int, int]
+    """The image's height and width."""
+    doubtful: bool = False
+    """Another placement fits about as well, so the names may be on the wrong plants."""
+
+    def centres(self) -> Floats:
+        return np.reshape([cell.centre for cell in self.cells.values()], (-1, 2))
+
+    def moved(self, shift: Floats, scale: Floats | float = 1) -> Self:
+        cells = {
+            name: Cell.of(
+                np.array(cell.centre) * scale + shift,
+                np.array(cell.outline) * scale + shift,
+                cell.planted,
+            )
+            for name, cell in self.cells.items()
+        }
+        return self.model_copy(update={"cells": cells})
+
+    def resized(self, shape: Sequence[int]) -> Self:
+        """For the same view at another resolution."""
+        scale = np.divide(shape[:2], self.shape)[::-1]
+        return self.moved(np.zeros(2), scale).model_copy(update={"shape": tuple(shape[:2])})
+
+
+def circle(centre: Floats, radius: float) -> Floats:
+    turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    return np.asarray(centre + radius * np.column_stack([np.cos(turn), np.sin(turn)]))
