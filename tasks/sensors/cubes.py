@@ -16,6 +16,7 @@ from phytoflow.tasks.sensors.cube_headers import Header, read_header
 
 STACK_SUFFIXES = frozenset({".tif", ".tiff", ".npy"})
 BLOCK_VALUES = 2_000_000
+BANDS_MAPPED = 32
 SHORTEST_NM, LONGEST_NM = 200, 3000
 ALL = slice(None)
 Stored = Callable[[], NDArray[Any]]
@@ -35,11 +36,19 @@ class Cube:
         step = max(1, BLOCK_VALUES // (self.header.bands * self.header.samples))
         return (slice(line, min(line + step, bottom)) for line in range(top, bottom, step))
 
+    def _mapped(self) -> NDArray[Any]:
+        return np.asarray(self.stored()).transpose([self.header.axes.index(each) for each in "lbs"])
+
     def values(self, lines: slice, bands: slice | Integers = ALL, samples: slice = ALL) -> Floats:
         """Lines × bands × samples, as float32. What is saturated or marked as no data is NaN."""
         header = self.header
-        stored = self.stored().transpose([header.axes.index(axis) for axis in "lbs"])
-        stored = np.asarray(stored)[lines, bands, samples]
+        if header.axes == "bls":
+            # Each band lies elsewhere in the file, and the system maps up to 2 MB around each.
+            wanted = np.arange(header.bands)[bands]
+            groups = np.array_split(wanted, math.ceil(len(wanted) / BANDS_MAPPED))
+            stored = np.concatenate([self._mapped()[lines, each, samples] for each in groups], 1)
+        else:
+            stored = self._mapped()[lines, bands, samples]
         values: Floats = stored.astype(np.float32)
         if header.dtype.kind == "f":
             values[np.isinf(values)] = np.nan

@@ -22,6 +22,7 @@ SCENE = np.where(PLANT[..., None], LEAF, 0.1)
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(cubes, "BLOCK_VALUES", 400)
+    monkeypatch.setattr(cubes, "BANDS_MAPPED", 2)
 
 
 def save(path, values, dtype="u2", interleave="bil", ext=".raw", byteorder=0, **fields):
