@@ -24,6 +24,7 @@ benchmark: $(PLANTCV)
 	$(RUN) python benchmarks/speed.py $(DATA)/images/phenoarch-maize/images
 	$(RUN) python benchmarks/recording.py $(DATA)/images/phenoarch-maize/images
 	$(RUN) python benchmarks/questions.py
+	$(RUN) python benchmarks/follow_up.py
 	$(RUN) python benchmarks/discovery.py $(DATA)/tables
 
 $(UV):

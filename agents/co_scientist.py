@@ -5,20 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
-
-from phytoflow.agents.planning import QuestionView, Reading, read_built_in, read_by_llm
-from phytoflow.lineage.history import list_runs
-from phytoflow.store import schema
+from phytoflow.agents.compute_agent import ComputeAgent
+from phytoflow.agents.planning import (
+    QuestionView,
+    Reading,
+    read_as_json,
+    read_built_in,
+    read_by_llm,
+)
+from phytoflow.lineage.history import latest_experiment
 from phytoflow.store.artifacts import write_atomically
-from phytoflow.store.errors import InputError, UnclearError, some
+from phytoflow.store.errors import InputError, UnclearError, counted, some
 from phytoflow.store.hashing import key_of
 from phytoflow.store.plans import Plan
-from phytoflow.store.requests import BUILT_IN, AskRequest, RunRequest
+from phytoflow.store.requests import BUILT_IN, AskRequest
 from phytoflow.store.workspace import Workspace
-from phytoflow.tasks.analysis.description import describe
-from phytoflow.tasks.analysis.design import Design, design_of
-from phytoflow.tasks.readiness.preview import preview
 
 if TYPE_CHECKING:
     from phytoflow.lineage.recorder import Recorder
@@ -27,18 +28,16 @@ if TYPE_CHECKING:
 class Conversation:
     """Its only state is the last plan, in a file, so it goes on across commands and restarts."""
 
-    def __init__(self, workspace: Workspace, request: AskRequest) -> None:
-        self._workspace, self._request = workspace, request
+    def __init__(self, workspace: Workspace, agent: ComputeAgent, request: AskRequest) -> None:
+        self._workspace, self._agent, self._request = workspace, agent, request
         self._file: Path = workspace.home / "conversations" / f"{key_of(request.conversation)}.json"
         self.previous: Plan | None = None
         with suppress(FileNotFoundError):
             self.previous = Plan.model_validate_json(self._file.read_bytes())
-        rows = workspace.catalog.rows(select(schema.experiments))
-        self._sources = {row["name"]: row["request"] for row in rows}
         self.experiment = self._experiment()
 
     def _experiment(self) -> str:
-        asked, known = self._request, sorted(self._sources, key=len, reverse=True)
+        asked, known = self._request, sorted(self._agent.experiments(), key=len, reverse=True)
         if not known:
             raise InputError(
                 self._workspace.home, "there is no experiment yet", "Run `phytoflow run` first"
@@ -55,33 +54,24 @@ class Conversation:
                 asked.question,
             )
         ]
-        # A question in another conversation must not change the subject of this one.
-        latest = (
-            run.experiment
-            for run in list_runs(self._workspace.catalog, status="completed")
-            if run.experiment in known
-            and run.parameters.get("conversation", asked.conversation) == asked.conversation
-        )
-        return asked.experiment or next(iter(named), None) or next(latest, known[0])
-
-    @property
-    def source(self) -> RunRequest:
-        return RunRequest.of(**self._sources[self.experiment] | {"experiment": self.experiment})
+        chosen = asked.experiment or next(iter(named), None)
+        catalog = self._workspace.catalog
+        return chosen or latest_experiment(catalog, known, asked.conversation) or known[0]
 
     def keep(self, plan: Plan) -> None:
         write_atomically(self._file, plan.model_dump_json().encode())
 
-    def design(self) -> Design:
-        return design_of(preview(self._workspace, self.source), self.source)
-
     def read(self, recorder: "Recorder | None" = None) -> Reading:
         """Raises with a question back, or with what is wrong. A language model needs a recorder."""
-        design, same = self.design(), self.previous and self.previous.experiment == self.experiment
-        view = QuestionView(self._request.question, design.outline, self.previous if same else None)
-        if recorder and self._request.llm != BUILT_IN:
-            reading = read_by_llm(recorder, self._request.llm, design, view)
+        agent, same = self._agent, self.previous and self.previous.experiment == self.experiment
+        outline = agent.outline(self.experiment)
+        view = QuestionView(self._request.question, outline, self.previous if same else None)
+        if view.question.lstrip().startswith("{"):
+            reading = read_as_json(agent, view)
+        elif recorder and self._request.llm != BUILT_IN:
+            reading = read_by_llm(recorder, self._request.llm, agent, view)
         else:
-            reading = read_built_in(design, view)
+            reading = read_built_in(agent, view)
         if reading.kind == "unclear":
             if reading.plan:
                 self.keep(reading.plan)
@@ -89,26 +79,21 @@ class Conversation:
         return reading
 
 
-def experiments(workspace: Workspace) -> list[str]:
-    return sorted(row["name"] for row in workspace.catalog.rows(select(schema.experiments.c.name)))
-
-
-def greeting(workspace: Workspace) -> list[str]:
+def greeting(workspace: Workspace, agent: ComputeAgent) -> list[str]:
+    hello = AskRequest.of(question="Hello", conversation="greeting")
     try:
-        conversation = Conversation(
-            workspace, AskRequest.of(question="Hello", conversation="greeting")
-        )
-        design = conversation.design()
+        outline = agent.outline(Conversation(workspace, agent, hello).experiment)
     except InputError as error:
         return [str(error)]
-    name = conversation.experiment
-    others = [each for each in experiments(workspace) if each != name]
-    overview = describe(design, Plan(experiment=name, task="describe"), design.images)
-    things = "genotypes" if "genotype" in design.outline.levels else "plants"
+    others = [each for each in agent.experiments() if each != outline.name]
+    dates = f", from {outline.dates[0]} to {outline.dates[-1]}" if outline.dates else ""
+    labels = {name: outline.levels.get(name) for name in ("genotype", "treatment")}
     return [
-        f"The experiment is {name}.",
-        *overview.sentences,
+        f"The experiment is {outline.name}.",
+        f"It has {counted(outline.plants, 'plant')} and {counted(outline.images, 'image')} in "
+        f"{counted(len(outline.rounds), 'round')}{dates}.",
+        *(f"{name.capitalize()}s: {some(each, 12)}." for name, each in labels.items() if each),
         *[f"To ask about another, say 'in' and its name: {some(others, 12)}."] * bool(others),
-        f"Try: Which {things} "
-        f"{'grew the most' if len(design.outline.rounds) > 1 else 'are the largest'}?",
+        f"Try: Which {'genotypes' if labels['genotype'] else 'plants'} "
+        f"{'grew the most' if len(outline.rounds) > 1 else 'are the largest'}?",
     ]

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from phytoflow.agents.builtin.planner import understand
+from phytoflow.agents.builtin.planner.understanding import understand
+from phytoflow.agents.compute_agent import ComputeAgent
 from phytoflow.store.errors import InputError
 from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.problems import Record
-from phytoflow.tasks.analysis.design import Design, chosen_images
-from phytoflow.tasks.analysis.features import target_of
 from phytoflow.tasks.reports.claims import without_figures
+from phytoflow.tasks.reports.evidence import names_in
 
 if TYPE_CHECKING:
     from phytoflow.lineage.recorder import Recorder
@@ -39,17 +39,23 @@ class QuestionView:
         return sorted(values, key=lambda value: value.casefold() not in asked)[:most]
 
 
-def check_plan(design: Design, plan: Plan) -> None:
-    if plan.experiment != design.outline.name:
-        raise InputError(plan.experiment, "it is not this experiment", f"Use {design.outline.name}")
-    chosen_images(design, plan)
-    if plan.task != "describe":
-        design.formula(plan.formula or "")
-    if plan.task == "predict":
-        target_of(design, plan)
+def read_as_json(agent: ComputeAgent, view: QuestionView) -> Reading:
+    """A program may hand over the plan itself."""
+    try:
+        plan = Plan.model_validate({"experiment": view.outline.name} | json.loads(view.question))
+    except ValueError as error:
+        cause = " ".join(re.sub(r"\[type=.*\]|For further.*", "", str(error)).split())
+        raise InputError("The plan", cause, "See `plan` in the output of --json") from error
+    return Reading(kind="plan", plan=_checked(agent, view, plan))
 
 
-def read_built_in(design: Design, view: QuestionView) -> Reading:
+def _checked(agent: ComputeAgent, view: QuestionView, plan: Plan) -> Plan:
+    if plan.experiment != view.outline.name:
+        raise InputError(plan.experiment, "it is not this experiment", f"Use {view.outline.name}")
+    return agent.checked(plan)
+
+
+def read_built_in(agent: ComputeAgent, view: QuestionView) -> Reading:
     """With a plan, `text` is the part of the message that was taken as background."""
     found = understand(view.question, view.outline, view.previous)
     plan = found.plan
@@ -61,30 +67,24 @@ def read_built_in(design: Design, view: QuestionView) -> Reading:
         plan = Plan(
             experiment=view.outline.name,
             task="predict",
-            formula=design.formula(formula).text,
+            formula=formula,
             by="plant",
         )
     if found.kind in ("unclear", "lineage"):
         return Reading(kind=found.kind, plan=plan, text=found.ask_back)
     assert plan
-    check_plan(design, plan)
-    return Reading(kind="plan", plan=plan, text=found.set_aside)
+    return Reading(kind="plan", plan=_checked(agent, view, plan), text=found.set_aside)
 
 
 def _general(text: str, outline: Outline) -> str:
     """A sentence that names one of the experiment's plants or genotypes was computed by nothing."""
-    names = [*outline.levels["plant_id"], *outline.levels.get("genotype", [])]
-
-    def claims(sentence: str) -> bool:
-        folded = sentence.casefold()
-        near = (name.casefold() for name in names if name.casefold() in folded)
-        return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", folded) for name in near)
-
     sentences = re.split(r"(?<=[.!?])\s+", without_figures(text))
-    return " ".join(UNCHECKED if claims(each) else each for each in sentences)
+    return " ".join(UNCHECKED if names_in(each, outline.subjects) else each for each in sentences)
 
 
-def read_by_llm(recorder: "Recorder", model: str, design: Design, view: QuestionView) -> Reading:
+def read_by_llm(
+    recorder: "Recorder", model: str, agent: ComputeAgent, view: QuestionView
+) -> Reading:
     from phytoflow.agents.client import Role
     from phytoflow.agents.single_turn import consult
 
@@ -93,7 +93,7 @@ def read_by_llm(recorder: "Recorder", model: str, design: Design, view: Question
             return None if reading.text or reading.kind == "lineage" else "text is empty"
         try:
             if reading.plan:
-                check_plan(design, reading.plan)
+                _checked(agent, view, reading.plan)
         except InputError as error:
             return str(error)
         return None if reading.plan else "the plan is missing"
@@ -102,8 +102,8 @@ def read_by_llm(recorder: "Recorder", model: str, design: Design, view: Question
         recorder, model, Role("planner", "planner", Reading), view, view.question, fault
     )
     recorder.attach("result", [(node, "")])
-    if reading.kind == "plan":
-        return Reading(kind="plan", plan=reading.plan)
+    if reading.kind == "plan" and reading.plan:
+        return Reading(kind="plan", plan=agent.checked(reading.plan))
     return Reading(
         kind=reading.kind,
         text=_general(reading.text, view.outline) if reading.kind == "biology" else reading.text,

@@ -10,7 +10,8 @@ from mcp.types import ToolAnnotations
 from pydantic_core import to_jsonable_python
 
 from phytoflow import api
-from phytoflow.agents import co_scientist
+from phytoflow.agents.co_scientist import greeting
+from phytoflow.flows.compute import LocalAgent
 from phytoflow.lineage.answers import answer
 from phytoflow.store.lineage_queries import Query
 from phytoflow.store.requests import Metric
@@ -40,11 +41,8 @@ def _tool(*, read_only: bool) -> Callable[[Callable[Parameters, dict[str, Any]]]
 @_tool(read_only=True)
 def experiments() -> dict[str, Any]:
     """List the imaging experiments that can be asked about, and describe the current one."""
-    workspace = Workspace()
-    return {
-        "experiments": co_scientist.experiments(workspace),
-        "current": co_scientist.greeting(workspace),
-    }
+    agent = LocalAgent(workspace := Workspace())
+    return {"experiments": agent.experiments(), "current": greeting(workspace, agent)}
 
 
 @_tool(read_only=False)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from phytoflow.agents.builtin.planner import Understanding, understand
+from phytoflow.agents.builtin.planner.understanding import Understanding, understand
 from phytoflow.store.plans import Outline, Period, Plan
 from phytoflow.tasks.traits.definitions import TRAITS
 

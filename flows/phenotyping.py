@@ -49,6 +49,7 @@ def phenotype(
 ) -> RunResult:
     links = index_images(recorder, request, only)
     found = measure_plants(recorder, links, request)
+    recorder.deliver(found.table.node, request.out)
     ranked = rank_genotypes(recorder, found.table, request.out)
     report = write_report(
         recorder,
@@ -61,7 +62,7 @@ def phenotype(
     )
     return RunResult(
         recorder.run.id,
-        found.table.rows,
+        found.table.rows.reset_index(drop=True),
         ranked.rows,
         ranked.comparisons,
         report,

@@ -3,43 +3,50 @@
 from dataclasses import replace
 
 from phytoflow.agents.co_scientist import Conversation
+from phytoflow.agents.compute_agent import ComputeAgent
+from phytoflow.agents.interpreter import interpreted
 from phytoflow.agents.planning import Reading
-from phytoflow.flows.compute import carry_out
+from phytoflow.flows.compute import LocalAgent
 from phytoflow.flows.definition import recorded_flow
 from phytoflow.flows.lineage_questions import answer_question
 from phytoflow.lineage.recorder import Recorder
-from phytoflow.store.requests import AskRequest, LineageQuestion, RunRequest
+from phytoflow.store.requests import BUILT_IN, AskRequest, LineageQuestion
 from phytoflow.store.workspace import Workspace
+from phytoflow.tasks.reports.answer_stage import write_answer
 from phytoflow.tasks.reports.answers import Answer
 
 
-@recorded_flow("ask", AskRequest, lambda asked: Conversation(Workspace(), asked).experiment)
-def ask_flow(recorder: Recorder, request: AskRequest) -> Answer:
-    """Ask about an experiment in plain words. Only the images that it needs are measured."""
+def _experiment(request: AskRequest) -> str:
+    return Conversation(workspace := Workspace(), LocalAgent(workspace), request).experiment
 
+
+def _reading(recorder: Recorder, agent: ComputeAgent, request: AskRequest) -> Reading:
     def decide() -> dict[str, object]:
-        conversation = Conversation(recorder.workspace, request)
+        conversation = Conversation(recorder.workspace, agent, request)
         if (reading := conversation.read(recorder)).plan:
             conversation.keep(reading.plan)
-        return {
-            "reading": reading.model_dump(mode="json"),
-            "source": conversation.source.model_dump(mode="json"),
-        }
+        return {"reading": reading.model_dump(mode="json")}
 
-    decided = recorder.settled(("reading", "source"), decide)
-    reading, begun = (
-        Reading.model_validate(decided["reading"]),
-        Answer([], recorder.run.id, backend=request.llm),
-    )
+    return Reading.model_validate(recorder.settled(["reading"], decide)["reading"])
+
+
+@recorded_flow("ask", AskRequest, _experiment)
+def ask_flow(recorder: Recorder, request: AskRequest) -> Answer:
+    """Ask about an experiment in plain words. Only the images that it needs are measured."""
+    agent: ComputeAgent = LocalAgent(recorder.workspace)
+    reading, question, llm = _reading(recorder, agent, request), request.question, request.llm
     if reading.kind == "lineage":
-        found = answer_question(
-            recorder, LineageQuestion.of(question=request.question, llm=request.llm)
-        )
-        return replace(begun, sentences=found.lines)
+        found = answer_question(recorder, LineageQuestion.of(question=question, llm=llm))
+        return Answer(found.lines, recorder.run.id, backend=llm)
     if not reading.plan:
-        return replace(begun, commentary=[reading.text])
-    if reading.text:
-        begun = replace(begun, notes=[f"Taken as background, and not used: {reading.text}"])
+        return Answer([], recorder.run.id, backend=llm, commentary=[reading.text])
     out = request.out or recorder.workspace.records / "answers" / recorder.run.id
-    source = RunRequest.of(**decided["source"] | {"out": out})
-    return carry_out(recorder, reading.plan, source, begun, request.question)
+    answer = agent.carry_out(reading.plan, recorder, out, llm)
+    if reading.text:
+        aside = f"Taken as background, and not used: {reading.text}"
+        answer = replace(answer, notes=[aside, *answer.notes])
+    if not answer.nodes:
+        return answer
+    if llm != BUILT_IN and answer.subjects:
+        answer = interpreted(recorder, question, answer)
+    return write_answer(recorder, question, answer, out)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from phytoflow.store import schema
 from phytoflow.store.catalog import Catalog
@@ -37,6 +37,17 @@ def list_runs(
     if since:
         query = query.where(column.started >= datetime.combine(since, time()))
     return [RunRecord(**row) for row in catalog.rows(query)]
+
+
+def latest_experiment(catalog: Catalog, among: list[str], conversation: str) -> str | None:
+    """A question in another conversation must not change the subject of this one."""
+    column = schema.runs.c
+    held_in = func.coalesce(column.parameters["conversation"].as_string(), conversation)
+    query = select(column.experiment).where(
+        column.status == "completed", column.experiment.in_(among), held_in == conversation
+    )
+    rows = catalog.rows(query.order_by(column.started.desc()).limit(1))
+    return rows[0]["experiment"] if rows else None
 
 
 def nodes_of(catalog: Catalog, run_id: str, role: Role) -> list[Placed]:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from uuid import UUID
@@ -29,8 +29,12 @@ def as_markdown(text: object) -> str:
     return re.sub(r"(?i)(:(?=//)|www(?=\.)|@)", "\\1\N{WORD JOINER}", escaped)
 
 
-def _markdown_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
-    cells = [list(map(as_markdown, row)) for row in (header, *rows)]
+def markdown_table(
+    header: Iterable[object],
+    rows: Iterable[Iterable[object]],
+    literal: Callable[[object], str] = as_markdown,
+) -> str:
+    cells = [list(map(literal, row)) for row in (header, *rows)]
     lines = [cells[0], ["---"] * len(cells[0]), *cells[1:]]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -67,7 +71,7 @@ class PrefectPage:
             self._add("table", path.stem, json.dumps(rows), opens + cut)
 
     def show_findings(self, facts: Iterable[tuple[str, object]]) -> None:
-        table = _markdown_table(["", self._experiment], facts)
+        table = markdown_table(["", self._experiment], facts)
         self._add("markdown", "findings", table, "What the run found")
 
     def show_progress(self, activity: str, done: int, total: int) -> None:

@@ -64,6 +64,8 @@ class Recorder:
         self.metrics: dict[str, float] = {}
         """The steps' metrics, summed by name."""
         self.models: list[Node] = []
+        self.inputs: list[tuple[Node, str | Path]] = []
+        self.pinned: dict[str, str] = {}
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -83,6 +85,7 @@ class Recorder:
             }
 
         self.run = replace(self.run, parameters=pinned(self.run.parameters))
+        self.pinned |= parameters
 
     def settled(
         self, names: Collection[str], decide: Callable[[], dict[str, Any]]
@@ -111,6 +114,9 @@ class Recorder:
         self, role: Role, placed: Sequence[tuple[Node, str | Path]], files: Iterable[NodeFile] = ()
     ) -> None:
         """List nodes, each with its path or "", among the run's inputs or its results."""
+        if not placed:
+            return
+        self.inputs += placed if role == "input" else []
         rows = [
             {"run_id": self.run.id, "node_id": node.id, "path": str(path), "role": role}
             for node, path in placed

@@ -64,3 +64,8 @@ class Outline(Request):
     traits: dict[str, str]
     """The unit, by the name that formulas use, such as `hull_area`."""
     has_sowing_dates: bool
+
+    @property
+    def subjects(self) -> list[str]:
+        """The names about which only a computed value may say anything."""
+        return [*self.levels["plant_id"], *self.levels.get("genotype", [])]

@@ -107,6 +107,10 @@ class RunRequest(SegmentRequest):
     )
     simulated: bool = Field(False, description="Makes the report say that the data is simulated.")
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.images, self.metadata) if path]
+
     @model_validator(mode="after")
     def _keeps_the_metadata(self) -> Self:
         _refuse_to_overwrite(self.metadata, self.out, "traits.csv", "ranking.csv")

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #332288 #882255 #999933 #555555".split()
+from phytoflow.tasks.reports.palette import COLOURS
+
 PANELS_ACROSS = 3
 PANEL_HEIGHT = 300
 HOVER = "%{text}<br>%{fullData.name}<br>%{x}: %{y:,.4~r}<extra></extra>"

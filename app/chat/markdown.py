@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from phytoflow.lineage.prefect_artifacts import as_markdown
+from phytoflow.lineage.prefect_artifacts import as_markdown, markdown_table
 from phytoflow.tasks.reports.answers import MAX_RANKED, Answer, plan_in_words
 from phytoflow.tasks.reports.wording import number
 
@@ -32,11 +32,8 @@ def _table(ranking: pd.DataFrame) -> str:
     shown = ranking.head(MAX_RANKED).dropna(axis="columns", how="all")
     shown = shown[sorted(shown.columns, key=lambda name: name != "rank")]
     header = [HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in shown.columns]
-    header, *rows = (
-        [literal(number(cell) if isinstance(cell, float) else cell) for cell in row]
-        for row in (header, *shown.itertuples(index=False))
-    )
-    table = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    rows = shown.map(lambda cell: number(cell) if isinstance(cell, float) else cell)
+    table = markdown_table(header, rows.itertuples(index=False), literal)
     rest = len(ranking) - MAX_RANKED
     return f"{table}\n\nAnd {rest:,} more, in ranking.csv." if rest > 0 else table
 
@@ -48,6 +45,9 @@ def answer_text(answer: Answer) -> str:
         paragraphs(answer.sentences),
         _table(answer.ranking),
         _listed("Notes", answer.notes),
-        _listed("The language model's own words, not computed", answer.commentary),
+        _listed(
+            "The language model's own words; only their figures and names were checked",
+            answer.commentary,
+        ),
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,7 +1,9 @@
 """The chat's process: `python -m phytoflow.chat.process PORT`."""
 
 import asyncio
+import gc
 import sys
+from importlib import import_module
 
 import uvicorn
 
@@ -27,6 +29,9 @@ def main(port: int) -> None:
     with connected(workspace):
         from phytoflow.chat.conversation import build_app
 
+        for module in ("phytoflow.flows.execution", "phytoflow.lineage.recording", "scipy.stats"):
+            import_module(module)  # Or the first question would wait for them.
+
         config = uvicorn.Config(
             build_app(workspace),
             host=HOST,
@@ -36,6 +41,8 @@ def main(port: int) -> None:
             log_level="warning",
             timeout_graceful_shutdown=2,
         )
+        # A full collection would otherwise walk all that was imported, in the middle of an answer.
+        gc.freeze()
         asyncio.run(_serve(uvicorn.Server(config), Service(workspace, "chat")))
 
 

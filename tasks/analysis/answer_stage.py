@@ -15,7 +15,7 @@ from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.reports.spreadsheets import to_csv
 from phytoflow.tasks.traits.table_stage import Table
 
-ANALYSE = Stage("analyse", 1)
+ANALYSE = Stage("analyse", 2)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import pandas as pd
 from phytoflow.store.errors import InputError, counted, some
 from phytoflow.store.plans import Plan
 from phytoflow.tasks.analysis.contrasts import contrasts
+from phytoflow.tasks.analysis.dynamics import fastest_changes
 from phytoflow.tasks.analysis.heritability import heritability
+from phytoflow.tasks.analysis.periods import has_days
 from phytoflow.tasks.analysis.plant_values import PlantValues
 from phytoflow.tasks.analysis.replicates import differ, genotype_means
 from phytoflow.tasks.reports.wording import number
@@ -63,14 +65,26 @@ def _selected(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
     return table.head(plan.count) if plan.count else table
 
 
-def _certainty(plan: Plan, found: PlantValues, first: str, second: str, table: pd.DataFrame) -> str:
+def _certainty(
+    plan: Plan, found: PlantValues, first: str, second: str, table: pd.DataFrame
+) -> tuple[str, float | None]:
     alone = table.loc[table["n"] == 1, "genotype"]
     p = None if {first, second} & set(alone) else differ(found.plants, first, second, _adjust(plan))
     if p is None:
-        who = f"{some(alone)}: one {found.replicate} each. " if len(alone) else ""
-        return f"{who}Without more replicates it cannot tell {first} and {second} apart."
+        who = f"{some(alone, 3)}: one {found.replicate} each. " if 0 < len(alone) <= 3 else ""
+        return f"{who}Without more replicates it cannot tell {first} and {second} apart.", None
     verdict = "differs from" if p < ALPHA else "cannot be told apart from"
-    return f"{first} {verdict} {second} ({_p(p)}, allowing for the number of genotypes)."
+    return f"{first} {verdict} {second} ({_p(p)}, allowing for the number of genotypes).", p
+
+
+def _dynamics(found: PlantValues, growth: pd.DataFrame, names: list[str]) -> list[str]:
+    rows = growth.set_index(growth.columns[0]).reindex(names).dropna()
+    day = "day" if has_days(found.rows) else "round"
+    return [
+        f"{name} rose fastest in {row['trait']} from {row['from']} to {row['to']}: "
+        f"{_amount(row['rate'], found.first_unit)} a {day}."
+        for name, row in rows.iterrows()
+    ]
 
 
 def _pooling(plan: Plan, plants: pd.DataFrame) -> list[str]:
@@ -93,7 +107,7 @@ def _rank(plan: Plan, found: PlantValues) -> Conclusions:
     if (table := table.dropna(subset="value")).empty:
         raise InputError(some(plan.adjust), "it is confounded with genotype", "Leave it out")
     names, values = list(table[name]), [_amount(each, found.unit) for each in table["value"]]
-    subject = f"{found.formula.text} {found.when}"
+    subject, tables = f"{found.formula.text} {found.when}", {"ranking": table}
     if len(table) == 1:
         sentences = [f"For {names[0]}, {subject} is {values[0]}."]
     else:
@@ -103,14 +117,20 @@ def _rank(plan: Plan, found: PlantValues) -> Conclusions:
             f"{values[-1]}."
         ]
         if plan.by == "genotype":
-            sentences.append(_certainty(plan, found, names[0], names[1], table))
+            sentence, p = _certainty(plan, found, names[0], names[1], table)
+            sentences.append(sentence)
+            test = pd.DataFrame([{"genotype": names[0], "against": names[1], "p": p}])
+            tables |= {} if p is None else {"tests": test}
         rival = _ranked(plan, found, found.plants.assign(value=found.latest)).iloc[0]
         if rival[name] != names[0]:
             notes.append(
                 f"Later data would change the winner: up to each plant's own last image, "
                 f"{rival[name]} leads with {_amount(rival['value'], found.unit)}."
             )
-    return Conclusions(sentences, notes, {"ranking": table}, _selected(plan, table))
+    if found.window[0] != found.window[1] and len(growth := fastest_changes(found, name)):
+        sentences += _dynamics(found, growth, list(dict.fromkeys([names[0], names[-1]])))
+        tables["growth"] = growth
+    return Conclusions(sentences, notes, tables, _selected(plan, table))
 
 
 def _contrast(plan: Plan, found: PlantValues) -> Conclusions:
@@ -145,6 +165,7 @@ def _heritability(plan: Plan, found: PlantValues) -> Conclusions:
         ),
     ]
     table = pd.DataFrame([{"basis": basis} | vars(each) for basis, each in bases.items()])
+    table["genotypes"] = result.genotypes
     return Conclusions(
         sentences, result.notes, {"heritability": table, "genotype_means": result.means}
     )

@@ -140,3 +140,25 @@ def chosen_images(design: Design, plan: Plan) -> pd.DataFrame:
         plants = np.random.default_rng(0).permutation(sorted(images["plant_id"].unique()))
         images = images[images["plant_id"].isin(plants[: plan.count])]
     return images
+
+
+def target_of(design: Design, plan: Plan) -> str:
+    """A trait is no target: the traits that it is made of would give it away."""
+    formula, own = design.formula(plan.formula or ""), design.outline.numbers
+    if len(formula.names) > 1 or formula.names[0] not in own or not formula.is_plain:
+        fix = (
+            f"Use {some(own)}"
+            if own
+            else "Add it to the metadata table, with a value for each plant"
+        )
+        raise InputError(formula.text, "only a measurement of your own can be predicted", fix)
+    return formula.names[0]
+
+
+def checked_plan(design: Design, plan: Plan) -> Plan:
+    chosen_images(design, plan)
+    if plan.task == "predict":
+        target_of(design, plan)
+    if plan.task == "describe":
+        return plan
+    return plan.model_copy(update={"formula": design.formula(plan.formula or "").text})

@@ -6,11 +6,10 @@ import pandas as pd
 
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
-from phytoflow.store.errors import InputError, some
+from phytoflow.store.errors import InputError
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.plans import Plan
-from phytoflow.tasks.analysis.bases import from_usual_base
-from phytoflow.tasks.analysis.design import Design
+from phytoflow.tasks.analysis.design import Design, target_of
 from phytoflow.tasks.analysis.periods import on_timeline, resolve_period
 from phytoflow.tasks.analysis.ranking import replicate_column
 from phytoflow.tasks.analysis.window import usable
@@ -25,21 +24,7 @@ LOOKS = ("compactness", "roundness", "greenness", "yellowness", "hue_mean")
 COURSE = ("initial", "gain", "rgr", "auc")
 
 
-def target_of(design: Design, plan: Plan) -> str:
-    """A trait is no target: the traits that it is made of would give it away."""
-    formula, own = design.formula(plan.formula or ""), design.outline.numbers
-    if len(formula.names) > 1 or formula.names[0] not in own or not formula.is_plain:
-        fix = (
-            f"Use {some(own)}"
-            if own
-            else "Add it to the metadata table, with a value for each plant"
-        )
-        raise InputError(formula.text, "only a measurement of your own can be predicted", fix)
-    return formula.names[0]
-
-
-def plant_table(design: Design, plan: Plan, traits: pd.DataFrame) -> pd.DataFrame:
-    measured = from_usual_base(traits).set_index("image")
+def plant_table(design: Design, plan: Plan, measured: pd.DataFrame) -> pd.DataFrame:
     columns = {name: measured[design.traits[name].name] for name in (*SIZES, *LOOKS)}
     rows = on_timeline(
         usable(design.images.loc[measured.index].assign(qc=measured["qc"], **columns)), plan.period

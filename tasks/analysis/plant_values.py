@@ -7,7 +7,6 @@ import pandas as pd
 
 from phytoflow.store.errors import InputError, counted, some
 from phytoflow.store.plans import Plan
-from phytoflow.tasks.analysis.bases import from_usual_base
 from phytoflow.tasks.analysis.design import Design
 from phytoflow.tasks.analysis.formulas import Formula
 from phytoflow.tasks.analysis.periods import has_days, on_timeline, resolve_period
@@ -21,9 +20,13 @@ from phytoflow.tasks.traits.quality import has_flag
 class PlantValues:
     formula: Formula
     unit: str
+    first_unit: str
+    """That of the formula's first name."""
     window: tuple[float, float]
     when: str
     """The window in words."""
+    labels: dict[float, str]
+    """Each round in words."""
     rows: pd.DataFrame
     """The usable rows of every round, with the formula's names as columns."""
     plants: pd.DataFrame
@@ -34,8 +37,7 @@ class PlantValues:
     notes: list[str]
 
 
-def _rows(design: Design, traits: pd.DataFrame, formula: Formula) -> pd.DataFrame:
-    measured = from_usual_base(traits).set_index("image")
+def _rows(design: Design, measured: pd.DataFrame, formula: Formula) -> pd.DataFrame:
     values = {
         name: measured[design.traits[name].name] if name in design.traits else design.numbers[name]
         for name in formula.names
@@ -135,8 +137,10 @@ def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValue
     return PlantValues(
         formula,
         formula.unit("day" if has_days(rows) else "round"),
+        design.outline.traits.get(formula.names[0], "").replace("ratio", ""),
         (first, last),
         f"from {labels[first]} to {labels[last]}" if spans else f"at {labels[last]}",
+        labels,
         rows,
         plants.loc[values.index],
         formula.evaluate(run_on, first, np.inf).reindex(values.index).fillna(values),

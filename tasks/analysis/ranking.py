@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from phytoflow.tasks.analysis.replicates import genotype_means
 from phytoflow.tasks.analysis.window import Window, shared_window, usable
 from phytoflow.tasks.traits.quality import has_flag, seen_from
 
-CONFIDENCE = 0.95
 NOT_GIVEN = "(not given)"
 
 
@@ -60,12 +58,9 @@ def _plant_values(rows: pd.DataFrame, trait: str, window: Window) -> pd.DataFram
 
 
 def _entries(plants: pd.DataFrame) -> pd.DataFrame:
-    replicates = plants.groupby(["name", "unit"])["value"].mean().groupby("name")
-    mean, count = replicates.mean(), replicates.count()
-    margin = replicates.std() / np.sqrt(count) * stdtrit(count - 1, (1 + CONFIDENCE) / 2)
-    entries = pd.DataFrame({"value": mean, "low": mean - margin, "high": mean + margin, "n": count})
-    entries = entries.join(plants.groupby("name")[["flagged", "cut_off"]].sum())
-    return entries.sort_values("value", ascending=False, kind="stable").reset_index()
+    means = genotype_means(plants.rename(columns={"name": "genotype"})).drop(columns="plants")
+    flags = plants.groupby("name")[["flagged", "cut_off"]].sum()
+    return means.rename(columns={"genotype": "name"}).join(flags, on="name")
 
 
 def replicate_column(rows: pd.DataFrame) -> str:

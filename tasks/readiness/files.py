@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from typing import Any
 from phytoflow.store import schema
 from phytoflow.store.catalog import replace_rows
 from phytoflow.store.errors import InputError, UnreadableImageError, some
-from phytoflow.store.hashing import digest_of_file
+from phytoflow.store.hashing import digest_of_file, key_of
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
 from phytoflow.store.workspace import Workspace
@@ -48,26 +48,40 @@ class Folder:
     unsupported: list[str]
 
 
-def visible_files(root: Path) -> list[Path]:
+def _visible(root: Path) -> Iterator[tuple[str, list[str]]]:
     def refuse(error: OSError) -> None:
         raise InputError(error.filename, str(error.strerror), "Make the folder readable")
 
-    found, seen = [], set()
+    seen = set()
     for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
         # Links are followed, so a folder can be met twice, or inside itself.
-        if (real := Path(folder).resolve()) in seen:
+        if (real := os.path.realpath(folder)) in seen:
             subfolders.clear()
             continue
         seen.add(real)
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n not in SYSTEM_FOLDERS)
-        found += [Path(folder, name) for name in names if not name.startswith(".")]
-    return sorted(found)
+        yield folder, [name for name in names if name[0] != "."]
 
 
-def signature_of(path: Path) -> str:
+def visible_files(root: Path) -> list[Path]:
+    return sorted(Path(folder, name) for folder, names in _visible(root) for name in names)
+
+
+def signature_of(path: Path | str) -> str:
     """Copying tools restore the modification time, but nothing can restore the change time."""
-    status = path.stat()
+    status = os.stat(path)  # noqa: PTH116
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def state_of(*places: Path | None) -> str:
+    """Changes with any file in these folders, or any of these files. Paths would be 3× slower."""
+    signatures = []
+    for place in filter(None, places):
+        found = _visible(place) if place.is_dir() else [(str(place.parent), [place.name])]
+        for path in (f"{folder}/{name}" for folder, names in found for name in names):
+            with suppress(OSError):
+                signatures.append(path + signature_of(path))
+    return key_of(sorted(signatures))
 
 
 def _facts(path: Path, known: dict[str, Any] | None, checksum: bool) -> dict[str, Any]:

@@ -35,11 +35,18 @@ def _records(frame: pd.DataFrame) -> list[dict[str, object]]:
 def write_index(connection: Connection, links: Links, request: RunRequest) -> None:
     """An experiment is what its latest run found; results of earlier runs stay in the lineage."""
     names = list(links.fields["experiment"].unique())
-    described = {"folder": str(request.images), "request": request.model_dump(mode="json")}
+    described = {
+        "folder": str(request.images),
+        "request": request.model_dump(mode="json", exclude={"out", "experiment"}),
+    }
+    stored = connection.execute(
+        select(schema.experiments).where(schema.experiments.c.name.in_(names))
+    )
+    same = [row.name for row in stored if row.request == described["request"]]
     replace_rows(connection, schema.experiments, [{"name": name, **described} for name in names])
     column = schema.observations.c
     earlier = select(column.image, column.sha256, column.lineage_id).where(
-        column.experiment.in_(names)
+        column.experiment.in_(same)
     )
     # A question measures only some images; the others keep their rows.
     kept = {(image, digest): row for image, digest, row in connection.execute(earlier)}
@@ -75,3 +82,11 @@ def write_lineage_ids(connection: Connection, traits: pd.DataFrame) -> None:
     )
     keys = traits[["experiment", "image", "lineage_id"]].add_prefix("the_")
     connection.execute(statement, _records(keys))
+
+
+def is_all_measured(catalog: Catalog, experiment: str) -> bool:
+    column = schema.observations.c
+    lacking = select(column.image).where(
+        column.experiment == experiment, column.sha256.is_not(None), column.lineage_id.is_(None)
+    )
+    return not catalog.rows(lacking.limit(1))

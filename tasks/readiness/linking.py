@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -47,7 +47,11 @@ class Links:
 
     @property
     def photos(self) -> list[Photo]:
-        return [photo for photo in self.folder.photos if photo.name in self.fields.index]
+        names = set(self.fields.index)
+        return [photo for photo in self.folder.photos if photo.name in names]
+
+    def of_rows(self, names: "pd.Index[str]") -> "Links":
+        return replace(self, fields=self.fields.loc[names], own_columns=self.own_columns.loc[names])
 
 
 def _times_of(photos: list[Photo], request: RunRequest) -> "pd.Series[pd.Timestamp]":

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from phytoflow.store.errors import some
+from phytoflow.store.lineage_records import Node
 from phytoflow.store.plans import Plan
 from phytoflow.store.requests import BUILT_IN
 from phytoflow.tasks.reports.wording import number
@@ -54,29 +55,39 @@ class Answer:
     backend: str = BUILT_IN
     notes: list[str] = field(default_factory=list)
     commentary: list[str] = field(default_factory=list)
-    """A language model's own words."""
+    """A language model's own words. Their figures and names were checked against the tables."""
     suggestions: list[str] = field(default_factory=list)
     ranking: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Best first: genotype or plant_id, value, unit and n."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     """plant_id, genotype, treatment, x, trait and value."""
+    window: tuple[Any, Any] | None = None
+    """On the curves' x axis."""
     overlays: list[tuple[str, bytes]] = field(default_factory=list)
     """A caption and a JPEG."""
+    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The cell behind each number and each name in the sentences and the commentary."""
     report: Path | None = None
     segmented: int = 0
     """How many images the model had to look at for this question."""
+    nodes: list[Node] = field(default_factory=list)
+    """What the tables are in the lineage, with their checksums."""
+    subjects: list[str] = field(default_factory=list)
+    """All of the experiment's plants and genotypes."""
+    terms: list[str] = field(default_factory=list)
+    """The formula, dates, units and labels that the sentences use, whose digits are no figures."""
 
     def as_json(self) -> dict[str, Any]:
         def records(table: pd.DataFrame) -> object:
             return json.loads(table.to_json(orient="records", double_precision=15))
 
-        plain = {
-            name: value for name, value in vars(self).items() if name not in ("curves", "overlays")
-        }
-        return plain | {
+        plain = "sentences run_id backend notes commentary suggestions segmented".split()
+        return {name: getattr(self, name) for name in plain} | {
+            "checksums": {node.name: node.sha256 for node in self.nodes if node.kind == "table"},
             "plan": self.plan and self.plan.model_dump(mode="json"),
             "ranking": records(self.ranking),
+            "evidence": records(self.evidence),
             "tables": {name: records(table) for name, table in self.tables.items()},
             "report": self.report and str(self.report),
         }

@@ -10,7 +10,14 @@ import pandas as pd
 from phytoflow.store.artifacts import Artifacts
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.analysis.ranking import Comparison
-from phytoflow.tasks.reports import figures, wording
+from phytoflow.tasks.reports import wording
+from phytoflow.tasks.reports.coverage import coverage
+from phytoflow.tasks.reports.growth_chart import (
+    MAX_PANELS,
+    curve_points,
+    growth_chart,
+    round_places,
+)
 from phytoflow.tasks.reports.pages import data_uri, render_page
 from phytoflow.tasks.traits.definitions import BY_NAME, FLAGS
 from phytoflow.tasks.traits.quality import flag_counts, has_flag
@@ -56,13 +63,27 @@ def _overlays(contents: Contents, artifacts: Artifacts) -> list[dict[Any, Any]]:
     return cards
 
 
+def _curves(comparison: Comparison) -> str | None:
+    rows, places = comparison.rows, round_places(comparison.rows)
+    if rows.groupby("plant_id")["round"].nunique().max() < 2:
+        return None
+    windows = {
+        each.treatment: list(places[list(each.window)]) if each.window else []
+        for each in comparison.rankings
+        if each.treatment in set(rows["treatment"])
+    }
+    ranked = [each.entries for each in comparison.rankings if len(each.entries)]
+    leaders = list(pd.concat(ranked).sort_index(kind="stable")["name"]) if ranked else []
+    points = curve_points(rows, [comparison.trait], places)
+    return growth_chart(points, comparison.ranked, leaders, windows)
+
+
 def _section(comparison: Comparison, rows: pd.DataFrame) -> dict[str, Any]:
-    grows = comparison.rows.groupby("plant_id")["round"].nunique().max() > 1
     return {
         "comparison": comparison,
         "unit": BY_NAME[comparison.trait].unit,
         "labels": wording.round_labels(rows),
-        "curves": data_uri(figures.growth_curves(comparison), "svg+xml") if grows else None,
+        "curves": _curves(comparison),
     }
 
 
@@ -74,7 +95,7 @@ def render(contents: Contents, artifacts: Artifacts) -> bytes:
             "sections": [
                 _section(each, rows) for each in contents.comparisons if each.experiment == name
             ],
-            "coverage": data_uri(figures.coverage(rows), "svg+xml")
+            "coverage": data_uri(coverage(rows), "svg+xml")
             if rows["round"].notna().any()
             else None,
         }
@@ -89,5 +110,5 @@ def render(contents: Contents, artifacts: Artifacts) -> bytes:
         overlays=_overlays(contents, artifacts),
         definitions=[BY_NAME[name] for name in traits.columns if name in BY_NAME],
         max_ranked=MAX_RANKED,
-        max_panels=figures.MAX_PANELS,
+        max_panels=MAX_PANELS,
     )

@@ -1,39 +1,21 @@
 """The curves and the overlays that go with an answer."""
 
 from collections.abc import Mapping
-
-import pandas as pd
+from dataclasses import replace
 
 from phytoflow.store.artifacts import Artifacts
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.analysis.design import Design
 from phytoflow.tasks.analysis.plant_values import PlantValues
-from phytoflow.tasks.reports.wording import number, round_times, trait_label
+from phytoflow.tasks.reports.answers import Answer
+from phytoflow.tasks.reports.growth_chart import curve_points, round_places
+from phytoflow.tasks.reports.wording import number
 
 PICTURED = 2
 """Of the highest plants, and as many of the lowest."""
 
 
-def curves(design: Design, found: PlantValues) -> pd.DataFrame:
-    """A point for each plant, round and trait, from the views that the plant has most often."""
-    rows = found.rows.fillna({"view": ""})
-    rounds = rows.groupby(["plant_id", "view"])["round"].transform("nunique")
-    rows = rows[rounds == rounds.groupby(rows["plant_id"]).transform("max")]
-    labels = {
-        name: trait_label(design.traits[name].name)
-        for name in found.formula.names
-        if name in design.traits
-    }
-    keys = ["plant_id", "genotype", "treatment", "round"]
-    points = (
-        rows.groupby(keys, dropna=False)[list(labels)].mean().rename(columns=labels).reset_index()
-    )
-    times = round_times(rows)
-    points["x"] = points["round"] if times is None else points["round"].map(times)
-    return points.drop(columns="round").melt([*keys[:3], "x"], var_name="trait")
-
-
-def overlays(
+def _overlays(
     artifacts: Artifacts, found: PlantValues, measured: Mapping[str, Node]
 ) -> list[tuple[str, bytes]]:
     """The highest and the lowest plants, at the ends of the window."""
@@ -47,3 +29,26 @@ def overlays(
         for plant in dict.fromkeys([*values.index[:PICTURED], *values.index[-PICTURED:]])
         for row in ends[ends["plant_id"] == plant].drop_duplicates("round").to_dict("records")
     ]
+
+
+def illustrated(
+    answer: Answer,
+    design: Design,
+    found: PlantValues,
+    measured: Mapping[str, Node],
+    artifacts: Artifacts,
+) -> Answer:
+    traits = [design.traits[name] for name in found.formula.names if name in design.traits]
+    places, (first, last) = round_places(found.rows), found.window
+    return replace(
+        answer,
+        curves=curve_points(found.rows, [trait.name for trait in traits], places),
+        window=(places[first], places[last]),
+        overlays=_overlays(artifacts, found, measured),
+        subjects=design.outline.subjects,
+        terms=[
+            *filter(None, [found.formula.text, found.unit, *(trait.unit for trait in traits)]),
+            *found.labels.values(),
+            *design.outline.levels.get("treatment", []),
+        ],
+    )

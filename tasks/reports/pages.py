@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,15 +13,20 @@ def data_uri(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def render_page(
-    template: str, filters: Mapping[str, Callable[..., str]], **values: object
-) -> bytes:
-    environment = Environment(
+@cache
+def _environment() -> Environment:
+    """Shared, since compiling a template takes longer than filling it in."""
+    return Environment(
         loader=PackageLoader("phytoflow.tasks.reports"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(filters, some=some, counted=counted)
-    return environment.get_template(template).render(**values).encode()
+
+
+def render_page(
+    template: str, filters: Mapping[str, Callable[..., str]], **values: object
+) -> bytes:
+    _environment().filters.update(filters, some=some, counted=counted)
+    return _environment().get_template(template).render(**values).encode()

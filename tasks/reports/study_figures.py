@@ -15,7 +15,8 @@ from phytoflow.tasks.evaluation import metrics
 from phytoflow.tasks.evaluation.sampling import SamplingPlan
 from phytoflow.tasks.framing.summary import class_names
 from phytoflow.tasks.modelling.labels import is_raw
-from phytoflow.tasks.reports.svg import COLOURS, GREY, as_svg, short
+from phytoflow.tasks.reports.palette import COLOURS, GREY, short
+from phytoflow.tasks.reports.svg import as_svg
 
 RAW, DERIVED = "#a6cee3", "#1f4e8c"
 MAX_FEATURES = 70

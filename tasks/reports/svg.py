@@ -1,4 +1,4 @@
-"""What all figures share."""
+"""Draw with matplotlib, in one style."""
 
 import io
 import warnings
@@ -9,8 +9,6 @@ from typing import Any, ParamSpec
 import matplotlib
 from matplotlib.figure import Figure
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
-GREY = "#b5b5b5"
 Parameters = ParamSpec("Parameters")
 
 
@@ -33,8 +31,3 @@ def as_svg(draw: Callable[Parameters, Figure]) -> Callable[Parameters, bytes]:
         return file.getvalue()
 
     return render
-
-
-def short(name: object, most: int = 32) -> str:
-    text = str(name)
-    return text if len(text) <= most else "…" + text[1 - most :]

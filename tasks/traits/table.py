@@ -57,5 +57,6 @@ def trait_table(
         rows["confidence"],
         measured["lineage_id"].reindex(rows.index),
     ]
-    table = pd.concat(parts, axis=1).rename_axis("image").reset_index()
-    return table.sort_values([*PLANT, "round", "view", "image"], ignore_index=True)
+    table = pd.concat(parts, axis=1).rename_axis(None)
+    table.insert(0, "image", table.index)
+    return table.sort_values([*PLANT, "round", "view", "image"])

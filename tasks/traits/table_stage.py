@@ -67,5 +67,4 @@ def tabulate(
         step.metrics |= {f"qc/{flag}": count for flag, count in flag_counts(rows).items()}
         means = rows[["area_px", "height_px", "width_px", "confidence"]].mean().dropna()
         step.metrics |= {f"mean/{name}": float(value) for name, value in means.items()}
-    recorder.deliver(table, request.out)
     return Table(rows, table)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from phytoflow.agents.builtin.planner import understand
+from phytoflow.agents.builtin.planner.understanding import understand
 from phytoflow.store.plans import Outline, Period, Plan
 
 OUTLINE = Outline(

@@ -51,6 +51,7 @@ def ask(trial, request):
 def test_a_question_pays_only_for_its_plants_and_only_once(ask):
     assert ask("How many plants are there?").sentences[0].startswith("30 plants and 60 images")
     assert [ask("How tall are P001 and P002?").segmented for _ in range(2)] == [4, 0]
+    assert phytoflow.lineage.replay(ask("just P002").run_id, quiet=True).same
     assert ask("just P003").segmented == 2
     assert phytoflow.lineage.upstream("P001_2021-06-05_side.png")[0].node.kind == "row"
 
@@ -65,6 +66,8 @@ def test_the_planted_effects_come_back_and_follow_ups_keep_the_rest(ask, trial):
     assert list(answer.ranking["genotype"]) == ["<script>", "=1+1", "Nana"]
     assert "<script>" not in answer.report.read_text()
     assert "'=1+1" in answer.report.with_name("ranking.csv").read_text()
+    assert {"<script>", "=1+1", "Nana"} < set(answer.evidence["quoted"])
+    assert answer.evidence["node"].notna().all()
     assert all(ask(each, conversation=each).plan for each in answer.suggestions[:1])
 
     assert list(ask("only drought").ranking["n"]) == [5, 5, 5]
@@ -73,7 +76,10 @@ def test_the_planted_effects_come_back_and_follow_ups_keep_the_rest(ask, trial):
     with pytest.raises(UnclearError, match="roots"):
         ask("and the roots?")
 
-    tables = ask("Does drought affect height gain?").tables
+    compared, inherited = ask("Does drought affect height gain?"), ask("How heritable is height?")
+    for each in (compared, inherited):
+        assert len(each.evidence) > 5 and each.evidence["node"].notna().all()
+    tables = compared.tables
     by_genotype = tables["contrasts"].set_index("genotype")
     assert (
         by_genotype["high"]["<script>"] < by_genotype["low"]["Nana"]
@@ -81,15 +87,31 @@ def test_the_planted_effects_come_back_and_follow_ups_keep_the_rest(ask, trial):
     )
 
 
-def test_json_has_the_plan_the_ranking_and_a_run_that_replays(trial):
+def test_a_follow_up_reuses_the_table_until_a_file_changes(ask, trial):
+    first, second = ask(GAIN), ask("only control")
+    stages = [step.stage for step in phytoflow.lineage.show(second.run_id).steps]
+    assert stages == ["analyse", "answer-report"]
+    assert phytoflow.lineage.verify(second.report).ok
+    saved_table = trial.metadata.read_text()
+    trial.metadata.write_text(saved_table.replace("Nana", "Mini"))
+    try:
+        assert "Mini" in set(ask("only control").ranking["genotype"])
+    finally:
+        trial.metadata.write_text(saved_table)
+    assert ask(first.plan.model_dump_json()).ranking.equals(first.ranking)
+    with pytest.raises(InputError, match=r"The plan.*images"):
+        ask('{"task": "rank", "formula": "area", "images": "/"}')
+
+
+def test_json_has_the_plan_and_the_ranking(trial):
     words = ["ask", "How tall is P001?", "--experiment", "asked", "--json"]
     printed = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
     assert printed["plan"]["formula"] == "final(height)"
     assert printed["ranking"][0].keys() >= {"plant_id", "value", "unit", "n"}
-    assert phytoflow.lineage.replay(printed["run_id"], quiet=True).same
+    assert printed["checksums"].keys() == {"ranking.csv", "plants.csv"}
 
 
-def test_a_language_model_plans_but_states_nothing_about_the_plants(ask, llm):
+def test_a_language_model_plans_and_says_only_what_the_tables_bear_out(ask, llm):
     plan = {"experiment": "asked", "task": "rank", "formula": "gain(height)", "by": "plant"}
     chosen = {"where": {"plant_id": ["P001", "P002"]}}
     claims = "Drought closes stomata. Nana grew best. It gained 12.5 px."
@@ -99,7 +121,12 @@ def test_a_language_model_plans_but_states_nothing_about_the_plants(ask, llm):
         {"kind": "biology", "text": claims},
         {"kind": "unclear", "text": "Which trait?"},
     ]
-    assert len(ask("Who did best of the first two?").ranking) == 2
+    value = ask(json.dumps(plan | chosen), llm="built-in").ranking.set_index("plant_id")["value"]
+    true = f"P001 gained {value['P001']:.0f} px, perhaps by bolting."
+    llm.next["Interpretation"] = [{"sentences": [true, "P002 gained 999 px.", "Nana is hardy."]}]
+    answer = ask("Who did best of the first two?")
+    assert len(answer.ranking) == 2 and answer.commentary == [true]
+    assert "2 sentences" in answer.notes[-1] and "999 px" not in answer.report.read_text()
     assert "there is no such genotype" in llm.prompts("Reading")[1]
     [words] = ask("Why does drought slow growth?").commentary
     assert "stomata" in words and "Nana" not in words and "12.5" not in words
@@ -109,7 +136,7 @@ def test_a_language_model_plans_but_states_nothing_about_the_plants(ask, llm):
 
 
 def test_what_predicts_a_measurement_leads_back_to_the_pixels(ask, trial, monkeypatch):
-    monkeypatch.setattr("phytoflow.flows.compute.SEARCH_SECONDS", 3)
+    monkeypatch.setattr("phytoflow.flows.prediction_bridge.SEARCH_SECONDS", 3)
     answer = ask("What predicts dry mass?")
     findings = json.loads(answer.report.with_name("result.json").read_text())
     assert findings["target"] == "dry mass" and findings["holdout"]["estimate"]["score"] > 0.6

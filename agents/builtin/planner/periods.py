@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from phytoflow.agents.builtin.planner_words import COUNT, AskBack, count
+from phytoflow.agents.builtin.planner.words import COUNT, AskBack, count
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline, Period
 

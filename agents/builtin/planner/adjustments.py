@@ -1,7 +1,7 @@
 """The blocks and covariates that a question adjusts for."""
 
-from phytoflow.agents.builtin.planner_labels import noun
-from phytoflow.agents.builtin.planner_words import take_kinds
+from phytoflow.agents.builtin.planner.labels import noun
+from phytoflow.agents.builtin.planner.words import take_kinds
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 

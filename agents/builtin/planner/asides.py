@@ -7,12 +7,12 @@ bear on a plan. Any other clause stays, and its unknown words make the planner a
 import re
 from collections.abc import Iterator
 
-from phytoflow.agents.builtin.planner_dismissals import LINK, VERB, dismissals
-from phytoflow.agents.builtin.planner_labels import EXCLUDING, Labels, noun
-from phytoflow.agents.builtin.planner_periods import MONTH
-from phytoflow.agents.builtin.planner_talk import FILLER, PEOPLE, SOON, TALK
-from phytoflow.agents.builtin.planner_traits import mark_traits
-from phytoflow.agents.builtin.planner_words import COUNT, GENOTYPES, LABEL, PLANTS, TRAIT, AskBack
+from phytoflow.agents.builtin.planner.dismissals import LINK, VERB, dismissals
+from phytoflow.agents.builtin.planner.labels import EXCLUDING, Labels, noun
+from phytoflow.agents.builtin.planner.periods import MONTH
+from phytoflow.agents.builtin.planner.talk import FILLER, PEOPLE, SOON, TALK
+from phytoflow.agents.builtin.planner.traits import mark_traits
+from phytoflow.agents.builtin.planner.words import COUNT, GENOTYPES, LABEL, PLANTS, TRAIT, AskBack
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from phytoflow.agents.builtin.planner_choices import Choice
-from phytoflow.agents.builtin.planner_labels import Filters, control
-from phytoflow.agents.builtin.planner_measures import SUMMARY, Measure
-from phytoflow.agents.builtin.planner_periods import is_one_moment
-from phytoflow.agents.builtin.planner_words import AskBack
+from phytoflow.agents.builtin.planner.choices import Choice
+from phytoflow.agents.builtin.planner.labels import Filters, control
+from phytoflow.agents.builtin.planner.measures import SUMMARY, Measure
+from phytoflow.agents.builtin.planner.periods import is_one_moment
+from phytoflow.agents.builtin.planner.words import AskBack
 from phytoflow.store.plans import Outline, Period, Plan, Selection, Task
 
 NEEDS_A_SPAN = r"\b(?:gain|rate|rgr|auc|peak_day)\("

@@ -2,7 +2,7 @@
 
 import re
 
-from phytoflow.agents.builtin.planner_talk import FILLER
+from phytoflow.agents.builtin.planner.talk import FILLER
 from phytoflow.agents.builtin.sentence import NUMBER, Sentence, number
 
 # A name that was recognised leaves one private-use character behind, so that later patterns can

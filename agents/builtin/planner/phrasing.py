@@ -2,10 +2,10 @@
 
 import re
 
-from phytoflow.agents.builtin.planner_labels import LIST
-from phytoflow.agents.builtin.planner_periods import MONTH
-from phytoflow.agents.builtin.planner_talk import CLOSES, TALK
-from phytoflow.agents.builtin.planner_words import COUNT, GENOTYPES, LABEL, PLANTS, rewrite
+from phytoflow.agents.builtin.planner.labels import LIST
+from phytoflow.agents.builtin.planner.periods import MONTH
+from phytoflow.agents.builtin.planner.talk import CLOSES, TALK
+from phytoflow.agents.builtin.planner.words import COUNT, GENOTYPES, LABEL, PLANTS, rewrite
 from phytoflow.agents.builtin.sentence import Sentence
 
 ROWS = f"(?:{PLANTS}|{GENOTYPES})"

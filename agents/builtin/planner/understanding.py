@@ -11,22 +11,20 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from phytoflow.agents.builtin import planner_choices as choices
-from phytoflow.agents.builtin import planner_measures as measures
-from phytoflow.agents.builtin import planner_tasks as tasks
-from phytoflow.agents.builtin.planner_adjustments import take_adjustments
-from phytoflow.agents.builtin.planner_asides import set_aside
-from phytoflow.agents.builtin.planner_choices import Choice
-from phytoflow.agents.builtin.planner_follow_ups import Tone, take_replaced, take_scope
-from phytoflow.agents.builtin.planner_labels import Labels
-from phytoflow.agents.builtin.planner_lineage import is_lineage
-from phytoflow.agents.builtin.planner_measures import Measure
-from phytoflow.agents.builtin.planner_periods import is_one_moment, take_period
-from phytoflow.agents.builtin.planner_phrasing import REST, make_plain
-from phytoflow.agents.builtin.planner_plans import Reading, as_of, make_plan
-from phytoflow.agents.builtin.planner_talk import FILLER
-from phytoflow.agents.builtin.planner_traits import SYNONYMS, mark_traits, traits_hint
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner import choices, measures, tasks
+from phytoflow.agents.builtin.planner.adjustments import take_adjustments
+from phytoflow.agents.builtin.planner.asides import set_aside
+from phytoflow.agents.builtin.planner.choices import Choice
+from phytoflow.agents.builtin.planner.follow_ups import Tone, take_replaced, take_scope
+from phytoflow.agents.builtin.planner.labels import Labels
+from phytoflow.agents.builtin.planner.lineage import is_lineage
+from phytoflow.agents.builtin.planner.measures import Measure
+from phytoflow.agents.builtin.planner.periods import is_one_moment, take_period
+from phytoflow.agents.builtin.planner.phrasing import REST, make_plain
+from phytoflow.agents.builtin.planner.plans import Reading, as_of, make_plan
+from phytoflow.agents.builtin.planner.talk import FILLER
+from phytoflow.agents.builtin.planner.traits import SYNONYMS, mark_traits, traits_hint
+from phytoflow.agents.builtin.planner.words import (
     EXAMPLES,
     GENOTYPES,
     LABEL,

@@ -1,7 +1,7 @@
 """Questions about earlier runs, which belong to another agent."""
 
-from phytoflow.agents.builtin.planner_choices import HIGH, LOW
-from phytoflow.agents.builtin.planner_words import GENOTYPES, PLANTS, spelled
+from phytoflow.agents.builtin.planner.choices import HIGH, LOW
+from phytoflow.agents.builtin.planner.words import GENOTYPES, PLANTS, spelled
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 

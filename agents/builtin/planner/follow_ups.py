@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from phytoflow.agents.builtin.planner_choices import HIGH, LOW
-from phytoflow.agents.builtin.planner_labels import noun
-from phytoflow.agents.builtin.planner_plans import Reading
-from phytoflow.agents.builtin.planner_tasks import DRAWING, RANKING, TOPICS
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner.choices import HIGH, LOW
+from phytoflow.agents.builtin.planner.labels import noun
+from phytoflow.agents.builtin.planner.plans import Reading
+from phytoflow.agents.builtin.planner.tasks import DRAWING, RANKING, TOPICS
+from phytoflow.agents.builtin.planner.words import (
     COMMAND,
     EXAMPLES,
     GENOTYPES,

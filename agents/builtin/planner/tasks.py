@@ -1,9 +1,9 @@
 """What a question wants done: to rank, draw, contrast, estimate or describe."""
 
-from phytoflow.agents.builtin.planner_choices import HIGH, LOW
-from phytoflow.agents.builtin.planner_labels import Filters, Labels, noun
-from phytoflow.agents.builtin.planner_measures import SUMMARIES
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner.choices import HIGH, LOW
+from phytoflow.agents.builtin.planner.labels import Filters, Labels, noun
+from phytoflow.agents.builtin.planner.measures import SUMMARIES
+from phytoflow.agents.builtin.planner.words import (
     GENOTYPES,
     LABEL,
     PLANTS,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from phytoflow.agents.builtin.planner_measures import LOSS, SUMMARIES
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner.measures import LOSS, SUMMARIES
+from phytoflow.agents.builtin.planner.words import (
     COUNT,
     GENOTYPES,
     LABEL,

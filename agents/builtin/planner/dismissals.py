@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from phytoflow.agents.builtin.planner_labels import LIST, Labels, noun
-from phytoflow.agents.builtin.planner_periods import MONTH
-from phytoflow.agents.builtin.planner_traits import mark_traits
-from phytoflow.agents.builtin.planner_words import COUNT, GENOTYPES, PLANTS, QUESTION, TRAIT
+from phytoflow.agents.builtin.planner.labels import LIST, Labels, noun
+from phytoflow.agents.builtin.planner.periods import MONTH
+from phytoflow.agents.builtin.planner.traits import mark_traits
+from phytoflow.agents.builtin.planner.words import COUNT, GENOTYPES, PLANTS, QUESTION, TRAIT
 from phytoflow.agents.builtin.sentence import Sentence
 
 VERB = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner.words import (
     FIRST_LABEL,
     GENOTYPES,
     LABEL,

@@ -1,6 +1,6 @@
 """The traits that a question names, also by an adjective such as 'tallest'."""
 
-from phytoflow.agents.builtin.planner_words import FIRST_TRAIT, rewrite, spelled
+from phytoflow.agents.builtin.planner.words import FIRST_TRAIT, rewrite, spelled
 from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from phytoflow.agents.builtin.planner_traits import UNIT, traits_hint
-from phytoflow.agents.builtin.planner_words import (
+from phytoflow.agents.builtin.planner.traits import UNIT, traits_hint
+from phytoflow.agents.builtin.planner.words import (
     FIRST_TRAIT,
     GENOTYPES,
     PLANTS,

@@ -1,0 +1,1 @@
+"""The grammar that turns a question about an experiment into a plan."""

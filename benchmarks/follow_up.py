@@ -1,0 +1,121 @@
+"""Time follow-up questions in the chat, in a real browser, on traits that are already cached.
+
+The photos are small drawings, and a threshold stands in for the model: only the set-up sees them.
+"""
+
+import argparse
+import os
+import shutil
+import tempfile
+import time
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+import pandas as pd
+import psutil
+from playwright.sync_api import Page, sync_playwright
+
+import phytoflow
+from phytoflow.services import chat_server
+from phytoflow.services.processes import USER, password
+from phytoflow.store.workspace import Workspace
+
+FIRST = "Which genotypes gained the most height over the last two weeks?"
+FOLLOW_UPS = [
+    "only drought",
+    "now by area",
+    "over the last 5 rounds",
+    "just G07",
+    "Which 10 plants grew fastest?",
+    "only control",
+    "Does drought affect height gain?",
+    "How heritable is final area?",
+]
+PLOTS = "document.querySelectorAll('.js-plotly-plot:has(.trace)').length"
+FILES = "[...document.links].filter(link => link.text == 'answer.html').length"
+
+
+def prepare(folder: Path, plants: int, rounds: int) -> None:
+    rng, rows = np.random.default_rng(0), []
+    (folder / "photos").mkdir()
+    for plant in range(plants):
+        labels = {
+            "genotype": f"G{plant % 50:02}",
+            "treatment": ("control", "drought")[plant // 50 % 2],
+        }
+        pace = (1.5 + plant % 50 / 25) * (0.7 if plant // 50 % 2 else 1) * rng.normal(1, 0.08)
+        for visit in range(rounds):
+            photo = rng.integers(225, 255, (100, 60, 3), np.uint8)
+            photo[max(1, 85 - round(pace * visit)) : 95, 28 - visit // 2 : 32] = (40, 140, 50)
+            cv2.imwrite(str(folder / "photos" / (name := f"{plant}_{visit}.png")), photo)
+            day = date(2025, 3, 1) + timedelta(2 * visit)
+            rows.append({"image": name, "plant": f"P{plant:03}", "date": day, **labels})
+    pd.DataFrame(rows).to_csv(folder / "plants.csv", index=False)
+
+    def threshold(_: object, rgb: np.ndarray) -> SimpleNamespace:
+        return SimpleNamespace(mask=cv2.inRange(rgb[..., 0], 0, 128), confidence=1.0)
+
+    with patch("phytoflow.tasks.segmentation.stage.segment_photo", threshold):
+        options = {"metadata": folder / "plants.csv", "view": "side", "out": folder / "out"}
+        phytoflow.run(folder / "photos", quiet=True, **options)
+
+
+def seconds_to_answer(page: Page, question: str) -> tuple[float, float]:
+    """From the click to the drawn plot, and to the last download."""
+    plots, files = page.evaluate(f"[{PLOTS}, {FILES}]")
+    page.locator("#chat-input").fill(question)
+    page.locator("#chat-submit").hover()
+    start = time.perf_counter()
+    page.keyboard.press("Enter")
+    page.wait_for_function(f"() => {PLOTS} > {plots}", polling=20)
+    plotted = time.perf_counter() - start
+    page.wait_for_function(f"() => {FILES} > {files}", polling=20)
+    whole = time.perf_counter() - start
+    page.wait_for_timeout(3000)  # A person reads the answer.
+    print(f"{plotted:6.2f} s to the plot, {whole:6.2f} s to the downloads  {question}")
+    return plotted, whole
+
+
+def converse(workspace: Workspace) -> None:
+    url = chat_server.start(workspace).wait_until_ready(chat_server.HEALTH)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(120_000)
+        page.goto(url)
+        page.locator("#email").fill(USER)
+        page.locator("#password").fill(password(workspace))
+        page.keyboard.press("Enter")
+        page.get_by_text("The experiment is").wait_for()
+        seconds_to_answer(page, FIRST)
+        times = zip(*(seconds_to_answer(page, each) for each in FOLLOW_UPS), strict=True)
+    for name, each in zip(("plot", "downloads"), times, strict=True):
+        print(f"Follow-ups, to the {name}: median {median(each):.2f} s, slowest {max(each):.2f} s")
+    chat = next(each for each in psutil.process_iter(["cmdline"]) if is_chat(each, url))
+    print("torch is loaded:", any("libtorch" in each.path for each in chat.memory_maps()))
+
+
+def is_chat(process: psutil.Process, url: str) -> bool:
+    return (process.info["cmdline"] or [])[-2:] == ["phytoflow.chat.process", url.split(":")[-1]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plants", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=20)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PHYTOFLOW_HOME"] = str(Path(scratch, "workspace"))
+        try:
+            prepare(Path(scratch), options.plants, options.rounds)
+            converse(Workspace())
+        finally:
+            phytoflow.down()
+
+
+if __name__ == "__main__":
+    main()
