@@ -22,7 +22,9 @@ def class_shares(hue: Floats, saturation: Floats, value: Floats) -> dict[str, fl
     # Dark pixels often lie exactly on a band's edge, where rounding error must not choose.
     degrees = np.round(hue, 2)
     return {
-        f"{name}_share_ratio": np.mean(coloured & ((degrees - start) % 360 < (end - start) % 360))
+        f"{name}_share_ratio": float(
+            np.mean(coloured & ((degrees - start) % 360 < (end - start) % 360))
+        )
         for name, (start, end) in HUE_BANDS.items()
     }
 
