@@ -43,8 +43,8 @@ def _pot_outlines(pixels: Integers, shape: tuple[int, int], cell: float) -> Iter
 
 def _pots(
     pixels: Integers, heights: Floats, shape: tuple[int, int], cell: float
-) -> Iterator[tuple[Integers, float]]:
-    """The outline and the rim's height of each pot in one piece."""
+) -> Iterator[tuple[Integers, Integers, float]]:
+    """For each pot in one piece: the outlines of its mouth and its lip, and its rim's height."""
 
     def slice_at(level: float, within: Flags) -> Integers:
         points = pixels[(heights >= level) & (heights < level + 3 * cell)]
@@ -60,7 +60,7 @@ def _pots(
             inside = filled(outline, shape) > 0
             if free[inside].mean() < 0.8 or under[inside].mean() < 0.2:
                 continue
-            rim, widest = start + 2 * cell, 0.0
+            rim, outlines = start + 2 * cell, [outline]
             # The wall is followed up, also where leaves cross it.
             for level in np.arange(start, heights.max(), cell):
                 wall = slice_at(level, grown(filled(outline, shape), 3))
@@ -68,16 +68,18 @@ def _pots(
                     break
                 if _is_regular(next_outline := cv2.convexHull(wall)):
                     outline = next_outline
-                rim, widest = level + 2 * cell, max(widest, cv2.contourArea(outline))
-            if cv2.contourArea(outline) < 0.7 * widest:
+                rim = level + 2 * cell
+                outlines.append(outline)
+            if cv2.contourArea(outline) < 0.7 * max(map(cv2.contourArea, outlines)):
                 return  # A ball or a cone of foliage narrows to its top.
             # A wall that goes on after a step is found again higher up.
             around = grown(filled(outline, shape), 10)
             if not list(_pot_outlines(slice_at(rim, around), shape, cell)):
                 lips = _pot_outlines(slice_at(rim - 2 * cell, around), shape, cell)
-                outline = max([outline, *lips], key=cv2.contourArea)
-                free &= ~grown(filled(outline, shape), 1)
-                yield outline, float(rim)
+                lip = max([outline, *lips], key=cv2.contourArea)
+                free &= ~grown(filled(lip, shape), 1)
+                # Five cells down, the wall has not yet spread into the lip.
+                yield outlines[-5:][0], lip, float(rim)
 
 
 def _soil(
@@ -112,14 +114,16 @@ def remove_pots(points: Floats, standing: Flags, cell: float) -> tuple[Flags, Fl
     sample[np.unique(voxels(points, cell)[1], return_index=True)[1]] = True
     for members in _large_pieces(points[standing], cell):
         piece = np.flatnonzero(standing)[members & np.isnan(soil[standing])]
-        for outline, rim in _pots(pixels[piece], heights[piece], shape, cell) if len(piece) else ():
-            pot = filled(outline, shape)
-            over, middle = grown(pot, 2)[at], grown(pot, -4)
+        if not len(piece):
+            continue
+        for mouth, lip, rim in _pots(pixels[piece], heights[piece], shape, cell):
+            pot = filled(lip, shape)
+            over, middle = grown(pot, 2)[at], grown(filled(mouth, shape), -3)
             inner = sample & middle[at] & (heights <= rim + 2 * cell)
             level, reach = _soil(pixels[inner], heights[inner], middle, cell) or (rim, 0)
             kept &= ~over | ((heights > level + reach) & (middle[at] | (heights > rim)))
             soil[over] = level
-            lean = MAX_LEAN * cell * max(cv2.minAreaRect(outline)[1])
+            lean = MAX_LEAN * cell * max(cv2.minAreaRect(lip)[1])
             by_wall |= (grown(pot, 6) & ~grown(pot, -6))[at] & (heights <= rim + lean)
     if (kept & by_wall).any():
         # What is left of a wall lies along it, while a leaf that crosses it leads away.

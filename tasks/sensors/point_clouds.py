@@ -26,6 +26,7 @@ from phytoflow.tasks.traits.definitions import Trait
 MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000}
 PLAUSIBLE_MM = (10, 10_000)
 MIN_POINTS = 50
+MAX_EXTENTS = 10
 MAX_SIDE_PX = 2000
 
 TRAITS = (
@@ -79,8 +80,8 @@ class Cloud:
         shades = (40 + 215 * heights / max(heights.max(), 1)).astype(np.uint8)
         grey = np.zeros(self.shape, np.uint8)
         np.maximum.at(grey, (self.pixels[:, 1], self.pixels[:, 0]), shades)
-        grey = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+        closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        return cv2.cvtColor(closed, cv2.COLOR_GRAY2RGB)
 
     def mask(self) -> Mask:
         return geometry.footprint(self.pixels[self.is_plant], self.shape)
@@ -97,7 +98,7 @@ class Cloud:
         values = {
             "height_mm": points[:, 2].max() - base,
             "width_mm": pdist(outline).max(initial=0),
-            "projected_area_mm2": cv2.countNonZero(plant & self.mask()) * self.mm_per_px**2,
+            "projected_area_mm2": np.count_nonzero(plant & self.mask()) * self.mm_per_px**2,
         }
         with suppress(QhullError):  # Points in one plane have no volume.
             values["hull_volume_mm3"] = ConvexHull(points).volume
@@ -120,6 +121,8 @@ def _upright_millimetres(path: Path, options: CloudOptions) -> Floats:
     if not options.unit and not PLAUSIBLE_MM[0] <= size <= PLAUSIBLE_MM[1]:
         cause = f"it is {size:.3g} across, which is unlikely to be millimetres"
         raise UnreadableImageError(path, cause, "Set the point cloud's unit to mm, cm or m")
+    # Some scanners write a huge number for a beam that did not return.
+    points = points[np.abs(points - np.median(points, axis=0)).max(axis=1) <= MAX_EXTENTS * size]
     # Two axes change sign together, so that the view from above is not mirrored.
     sign = -1 if options.up.startswith("-") else 1
     points = np.roll(points, 2 - "xyz".index(options.up[-1]), axis=1) * [1, sign, sign]

@@ -61,14 +61,12 @@ def fit_points(pairs: Sequence[Sequence[float]]) -> Floats:
 
 def carry_over(mask: Mask, matrix: Floats, shape: tuple[int, ...]) -> Mask:
     """A pixel of the other camera is plant if over half of it is."""
-    return cv2.compare(warped(mask, matrix, (shape[1], shape[0])), 127, cv2.CMP_GT)
+    return cv2.threshold(warped(mask, matrix, shape[1::-1]), 127, 255, cv2.THRESH_BINARY)[1]
 
 
 def _same_mask(one: Fit, other: Fit, photo_mask: Mask, shape: tuple[int, ...]) -> bool:
     a, b = (carry_over(photo_mask, fit.matrix, shape) for fit in (one, other))
-    return 2 * cv2.countNonZero(a & b) >= SAME_MASK_DICE * (
-        np.count_nonzero(a) + np.count_nonzero(b)
-    )
+    return bool(2 * np.minimum(a, b).sum() >= SAME_MASK_DICE * (a.sum() + b.sum()))
 
 
 def register(photo_mask: Mask, own_mask: Mask, picture: Rgb) -> Floats:

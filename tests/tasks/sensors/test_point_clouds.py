@@ -75,7 +75,7 @@ SCENES = {
     "sparse bench": lambda: np.vstack([sheet(150, 0, 4), potted(60)]),
     "shadows": lambda: seen_from_above(np.vstack([sheet(80, 0), potted(60)])),
     "flange": lambda: np.vstack([potted(60), *(tube(58, 60, (r, r), 1) for r in range(40, 48))]),
-    "strays": lambda: np.vstack([potted(60), [[0, 0, 5000], [0, 0, 150], [9, 9, -90]]]),
+    "strays": lambda: np.vstack([potted(60), [[0, 0, -1e30], [0, 0, 150], [9, 9, -90]]]),
 }
 
 
