@@ -8,38 +8,51 @@ import cv2
 import numpy as np
 
 from phytoflow.store.arrays import Floats, Integers, Mask, Rgb
-from phytoflow.tasks.trays.drift import drift, spacing
+from phytoflow.tasks.trays.drift import drifted, spacing
 from phytoflow.tasks.trays.layout import Cell, Layout, circle
 from phytoflow.tasks.trays.pieces import Pieces, points_of, shrunk, typical_area
 from phytoflow.tasks.trays.splitting import split
 
-GAPS = np.geomspace(0.08, 2, 15)
+GAPS = (0.05, 2)
 """The gaps that may lie within a plant, in sides of a square as large as a typical piece."""
+KNOWN_GAP = 0.4
+"""The same, in sides of a square as large as a typical plant, once some are known."""
+MAX_PIECES = 6
+"""The most large pieces that plants are in, on average."""
 SIDE_PX = 40
 """Pieces are grouped at about this many pixels to that side."""
 LARGE, SMALL = 0.25, 0.02
-"""Of a typical plant's area. What is smaller than LARGE is a plant only if no larger one wants it."""
+"""Of a typical plant's area. Less than LARGE is a plant only if no larger one takes it."""
 MIN_SHARE = 1e-5
 """Of the image: less is a speck, even with nothing larger in view."""
-MIN_AREA = 12
+MIN_PIXELS = 12
 
 
-def _groups(mask: Mask) -> list[Integers]:
-    """The pixels of each plant. Gaps are bridged up to the width at which that matters least."""
-    side = np.sqrt(typical_area(Pieces.of(mask).areas))
+def _steadiest(counts: Integers) -> int:
+    """Where the number of groups changes least as wider gaps are bridged."""
+    before, after = counts[:-4], counts[4:]
+    # Once all is one group, nothing changes any more; that is little sign of one plant.
+    plausible = (after * MAX_PIECES >= counts[0]) * np.where(after > 1, 1, 0.5)
+    return 2 + int(np.argmax(plausible * after / np.maximum(before, 1)))
+
+
+def _groups(mask: Mask, plant_area: float | None) -> list[Integers]:
+    """The pixels of each plant. Unless their size is known, the mask itself tells what a gap is."""
+    side = np.sqrt(plant_area or typical_area(Pieces.of(mask).areas))
     step = max(1, round(side / SIDE_PX), max(mask.shape) // 1200)
     small = shrunk(mask, step)
     distances = cv2.distanceTransform((small == 0).view(np.uint8), cv2.DIST_L2, 3)
 
     def grouped(gap: float) -> Integers:
-        return cv2.connectedComponents((distances <= gap * side / step / 2).view(np.uint8))[1]
+        return np.asarray(cv2.connectedComponents((distances <= gap / 2).view(np.uint8))[1])
 
-    found = small > 0
-    areas = (np.bincount(grouped(gap)[found], small[found]) * step**2 / 255 for gap in GAPS)
-    counts = np.array([np.count_nonzero(each > LARGE * side**2) for each in areas])
-    steadiest = 2 + np.argmax(counts[4:] / np.maximum(counts[:-4], 1))
+    gap, found = KNOWN_GAP * side / step, small > 0
+    if plant_area is None:
+        gaps = np.geomspace(max(GAPS[0] * side / step, 2), max(GAPS[1] * side / step, 4), 15)
+        areas = (np.bincount(grouped(gap)[found], small[found]) * step**2 / 255 for gap in gaps)
+        gap = gaps[_steadiest(np.array([np.sum(each > LARGE * side**2) for each in areas]))]
     points = points_of(mask)
-    groups = grouped(GAPS[steadiest])[points[:, 1] // step, points[:, 0] // step]
+    groups = grouped(gap)[points[:, 1] // step, points[:, 0] // step]
     return _by_label(points, groups, groups.max())
 
 
@@ -53,15 +66,14 @@ def _nearest(points: Integers, place: Floats) -> Integers:
 
 
 def _layout(crowns: Floats, plants: list[Integers], shape: tuple[int, ...]) -> Layout:
-    """A cell is a circle that reaches halfway to the usual neighbour, or less far if that is more
-    than a plant of this size could need, so that a seedling can come up beside it."""
+    """Cells reach halfway to the neighbours, but leave room for seedlings between small plants."""
     spans = [np.linalg.norm(np.ptp(plant, axis=0)) for plant in plants if len(plant)]
     radius = min(spacing(crowns) / 2 if len(crowns) > 1 else np.inf, 2 + np.median(spans))
     cells = {
         str(number): Cell.of(crown, circle(crown, radius), planted=True)
         for number, crown in enumerate(crowns, start=1)
     }
-    return Layout(cells=cells, shape=shape[:2])
+    return Layout(cells=cells, shape=(shape[0], shape[1]))
 
 
 def _reading_order(crowns: Floats) -> Integers:
@@ -78,11 +90,14 @@ def _newcomers(mask: Mask, rest: Mask, known: list[Integers]) -> list[Integers]:
     """The plants in `rest`, the part of the mask that belongs to none that is known."""
     if not cv2.countNonZero(rest):
         return []
-    groups = _groups(rest)
-    living = [plant for plant in known if len(plant)]
-    typical = typical_area(np.array([len(plant) for plant in living or groups]))
-    groups = [g for g in groups if len(g) >= max(SMALL * typical, MIN_SHARE * mask.size, MIN_AREA)]
-    if living:
+    living = np.array([len(plant) for plant in known if len(plant)])
+    size = typical_area(living) if living.size else None
+    groups = _groups(rest, size)
+    typical = size or typical_area(np.array([len(group) for group in groups]))
+    groups = [
+        g for g in groups if len(g) >= max(SMALL * typical, MIN_SHARE * mask.size, MIN_PIXELS)
+    ]
+    if size:
         # What comes in over the edge of the frame is a leaf, and not a seedling.
         last = np.array(mask.shape[::-1]) - 1
         return [group for group in groups if group.min() > 0 and (group < last).all()]
@@ -100,8 +115,7 @@ def _crowns(plants: list[Integers]) -> Floats:
 def follow(mask: Mask, picture: Rgb, previous: Layout | None) -> Layout:
     """Plants are named 1, 2... in reading order; later ones go on from the last number."""
     before = (previous or Layout(cells={}, shape=picture.shape[:2])).resized(picture.shape)
-    shift, doubtful = drift(mask, before.centres())
-    before = before.moved(shift)
+    before = drifted(before, mask)
     labels, _ = split(mask, before)
     known = _by_label(points_of(labels), labels[labels > 0], len(before.cells))
     crowns = before.centres()
@@ -110,10 +124,10 @@ def follow(mask: Mask, picture: Rgb, previous: Layout | None) -> Layout:
             crowns[at] = _nearest(plant, crowns[at])
     new = _newcomers(mask, mask * (labels == 0), known)
     if not new and not labels.any():
-        return before.model_copy(update={"doubtful": False})
+        return before
     new_crowns = _crowns(new)
     crowns = np.vstack([crowns, new_crowns[_reading_order(new_crowns)]])
     # Plants that vanish as others appear may be the same ones, moved too far to be followed.
     missing = sum(not len(plant) for plant in known)
-    doubtful |= min(missing, len(new)) > len(known) / 10
+    doubtful = before.doubtful or min(missing, len(new)) > len(known) / 10
     return _layout(crowns, known + new, mask.shape).model_copy(update={"doubtful": doubtful})

@@ -1,7 +1,7 @@
 """Fit a grid of so many rows and columns to the plants in one image.
 
-Along each axis every pitch and offset is tried. Matter scores 1.5 in the middle of a cell, -0.5 on a
-line between cells and 0 outside the grid, and a plant weighs about 1. No plant is counted off from
+Along each axis every pitch and offset is tried. Matter scores 1.5 in the middle of a cell, -0.5
+between cells and 0 outside the grid, and a plant weighs about 1. No plant is counted off from
 its neighbour, so an empty cell shifts nobody, and plants may touch or be in pieces.
 """
 
@@ -11,7 +11,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from phytoflow.store.arrays import Floats, Mask, Rgb
-from phytoflow.tasks.trays.layout import Cell, Layout
+from phytoflow.tasks.trays.layout import Cell, Layout, turn
 from phytoflow.tasks.trays.pieces import MIN_AREA, Pieces, points_of, shrunk, typical_area
 from phytoflow.tasks.trays.splitting import noting_plants
 
@@ -65,11 +65,11 @@ def _expectation(
     """What a placement costs for being unlike the round before or, failing that, off centre."""
     middle, pitch = axis.before or (0, pitch)
     ends = (middles - middle) ** 2 + ((pitches - pitch) * (axis.count - 1) / 2) ** 2
-    stretch = total * np.minimum(np.abs(np.log(pitches / pitch)), 0.7)
+    stretch = total * np.abs(np.log(pitches / pitch))
     if axis.before is None:
-        return np.asarray(0.1 * np.abs(middles) / axis.length + 0.1 * stretch)
+        return np.asarray(0.1 * np.abs(middles) / axis.length + 0.25 * stretch)
     moved = WHOLE_CELL_COST * np.minimum(ends / pitch**2, 1.2)
-    return np.asarray(axis.trust * (moved + 0.4 * stretch))
+    return np.asarray(axis.trust * moved + np.sqrt(axis.trust) * stretch)
 
 
 def _fit_axis(axis: _Axis, places: Floats, weights: Floats, pitch: float, steps: int) -> _Fit:
@@ -103,11 +103,6 @@ def _fit_axis(axis: _Axis, places: Floats, weights: Floats, pitch: float, steps:
     return _Fit(middle, pitch, scores[best], bool(doubtful))
 
 
-def _turn(angle: float) -> Floats:
-    """Its rows are the directions of the grid's rows and columns."""
-    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-
-
 def _axes(shape: Floats, counts: Floats, previous: Floats | None, trust: float) -> list[_Axis]:
     """`previous` holds the corners of each cell, clockwise from its top left."""
     if previous is None:
@@ -134,10 +129,10 @@ def fit_grid(mask: Mask, picture: Rgb, rows: int, columns: int, previous: Layout
         return previous
     shape, counts = np.array(mask.shape[::-1]) / step, np.array([columns, rows])
     corners = np.array([c.outline for c in previous.cells.values()]) / step if previous else None
-    axes = _axes(shape, counts, corners, 0.05 if previous and previous.doubtful else 1)
+    axes = _axes(shape, counts, corners, 0.05 if previous and previous.guessed else 1)
 
     def fitted(angle: float, kept: Floats, pitches: Floats, steps: int) -> list[_Fit]:
-        along = _turn(angle) @ places.T
+        along = turn(angle) @ places.T
         return [_fit_axis(axes[at], along[at], kept[at], pitches[at], steps) for at in (0, 1)]
 
     kept, pitches = np.array([weights, weights]), np.full(2, (shape / counts).min())
@@ -149,12 +144,13 @@ def fit_grid(mask: Mask, picture: Rgb, rows: int, columns: int, previous: Layout
         fits = fitted(angle, kept, pitches[::-1] if counts.min() > 1 else pitches, 300)
         middles, pitches = np.transpose([(fit.middle, fit.pitch) for fit in fits])
         # What lies beside the tray has no say in where its rows are, and the other way round.
-        inside = np.abs(places @ _turn(angle).T - middles) < pitches * counts / 2
+        inside = np.abs(places @ turn(angle).T - middles) < pitches * counts / 2
         kept = inside.T[::-1] * weights
-    doubtful = not len(places) or weights @ inside.all(axis=1) < MIN_INSIDE * weights.sum()
+    left_out = bool(weights @ inside.all(axis=1) <= MIN_INSIDE * weights.sum())
+    doubtful = left_out or any(fit.doubtful for fit in fits)
 
     def in_pixels(grid_places: Floats) -> Floats:
-        turned = (middles + (grid_places - (counts - 1) / 2) * pitches) @ _turn(angle)
+        turned = (middles + (grid_places - (counts - 1) / 2) * pitches) @ turn(angle)
         return np.asarray((turned + shape / 2) * step)
 
     square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
@@ -164,6 +160,7 @@ def fit_grid(mask: Mask, picture: Rgb, rows: int, columns: int, previous: Layout
             for name, place in names.items()
         },
         shape=picture.shape[:2],
-        doubtful=bool(doubtful) or any(fit.doubtful for fit in fits),
+        doubtful=doubtful,
+        guessed=doubtful and (previous is None or previous.guessed),
     )
     return noting_plants(layout, mask, previous)

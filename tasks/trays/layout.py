@@ -36,15 +36,17 @@ class Layout(BaseModel):
     """The image's height and width."""
     doubtful: bool = False
     """Another placement fits about as well, so the names may be on the wrong plants."""
+    guessed: bool = False
+    """No round so far has been free of doubt, so the next one owes it little."""
 
     def centres(self) -> Floats:
         return np.reshape([cell.centre for cell in self.cells.values()], (-1, 2))
 
-    def moved(self, shift: Floats, scale: Floats | float = 1) -> Self:
+    def moved(self, shift: Floats, matrix: Floats) -> Self:
         cells = {
             name: Cell.of(
-                np.array(cell.centre) * scale + shift,
-                np.array(cell.outline) * scale + shift,
+                np.array(cell.centre) @ matrix + shift,
+                np.array(cell.outline) @ matrix + shift,
                 cell.planted,
             )
             for name, cell in self.cells.items()
@@ -54,9 +56,16 @@ class Layout(BaseModel):
     def resized(self, shape: Sequence[int]) -> Self:
         """For the same view at another resolution."""
         scale = np.divide(shape[:2], self.shape)[::-1]
-        return self.moved(np.zeros(2), scale).model_copy(update={"shape": tuple(shape[:2])})
+        return self.moved(np.zeros(2), np.diag(scale)).model_copy(
+            update={"shape": tuple(shape[:2])}
+        )
+
+
+def turn(angle: float) -> Floats:
+    """`points @ turn(angle)` turns them clockwise."""
+    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
 def circle(centre: Floats, radius: float) -> Floats:
-    turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    return np.asarray(centre + radius * np.column_stack([np.cos(turn), np.sin(turn)]))
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    return np.asarray(centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]))

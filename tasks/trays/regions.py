@@ -13,7 +13,7 @@ from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
 from phytoflow.store.arrays import Floats, Mask, Rgb
 from phytoflow.store.errors import InputError, some
 from phytoflow.tasks.readiness.tables import read_table
-from phytoflow.tasks.trays.drift import drift
+from phytoflow.tasks.trays.drift import drifted
 from phytoflow.tasks.trays.layout import Cell, Layout, circle
 from phytoflow.tasks.trays.splitting import noting_plants
 
@@ -94,7 +94,8 @@ def _table_outlines(path: Path) -> list[tuple[str, Floats]]:
     if "name" not in columns:
         raise InputError(path, "no column names the regions", COLUMNS)
     outlines = []
-    for line, name in table[columns.pop("name")].fillna("").items():
+    names = table[columns.pop("name")].fillna("")
+    for line, name in zip(table.index, names, strict=True):
         row = {}
         for role, heading in columns.items():
             if isinstance(text := table[heading].loc[line], str):
@@ -179,7 +180,6 @@ def place_regions(regions: Regions, mask: Mask, picture: Rgb, previous: Layout |
             regions.path, cause, "Give places in pixels of the images, from the top left"
         )
     if previous and list(previous.cells) == list(layout.cells):
-        layout = layout.moved((previous.resized(shape).centres() - layout.centres()).mean(axis=0))
-    shift, doubtful = drift(mask, layout.centres())
-    placed = layout.moved(shift).model_copy(update={"doubtful": doubtful})
-    return noting_plants(placed, mask, previous)
+        shift = (previous.resized(shape).centres() - layout.centres()).mean(axis=0)
+        layout = layout.moved(shift, np.eye(2))
+    return noting_plants(drifted(layout, mask), mask, previous)

@@ -14,9 +14,10 @@ from phytoflow.tasks.trays.layout import Cell, Layout
 from phytoflow.tasks.trays.pieces import MIN_AREA, Pieces, points_of, shrunk, typical_area
 
 SPREAD, CORE = 0.3, 0.6
-"""From a cell's centre (0) to its edge (1): how fast a pixel's weight falls, and where roots are."""
+"""From a cell's centre (0) to its edge (1): how fast a pixel's weight falls; where roots lie."""
 OWN_PLANT = 0.4
-"""With less than this of its weight in its best cell, a piece only reaches over into another."""
+"""With less than this of its weight in its best cell, a piece only reaches over into another.
+The bar rises towards 1 as the tray fills, since a cell that is empty by then tends to stay so."""
 SPECK = 0.05
 """Of a typical plant's area, but within these shares of a cell's:"""
 SPECK_OF_CELL = (0.0003, 0.002)
@@ -70,8 +71,9 @@ def _claims(pieces: Pieces, layout: Layout) -> _Claims:
             root = points[core[distances[core].argmin()]]
             candidates.append((label, piece, root, np.inf if cell.planted else weights[piece]))
     roots: dict[int, list[tuple[int, Integers]]] = {}
+    bar = OWN_PLANT + (1 - OWN_PLANT) * np.mean([cell.planted for cell in cells])
     for label, piece, root, weight in candidates:
-        if weight >= OWN_PLANT * heaviest[piece]:
+        if weight >= bar * heaviest[piece]:
             roots.setdefault(piece, []).append((label, root))
     homes[covered < pieces.areas / 2] = 0
     return _Claims(roots, homes, specks, float(np.sqrt(room)))
@@ -99,13 +101,14 @@ def _adopters(mask: Mask, pieces: Pieces, labels: Integers, claims: _Claims) -> 
     from scipy.spatial import KDTree
 
     outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    edge = np.vstack([outline[::3, 0] for outline in outlines])
+    edge = np.vstack([outline[::3, 0] for outline in outlines]).astype(int)
     piece, owner = (layer[edge[:, 1], edge[:, 0]] for layer in (pieces.labels, labels))
     adopters, fresh = np.zeros_like(claims.homes), owner > 0
     while fresh.any() and (loose := np.flatnonzero(owner == 0)).size:
         gaps, nearest = KDTree(edge[fresh], balanced_tree=False).query(
             edge[loose], distance_upper_bound=max(GAP * claims.side, 3)
         )
+        gaps, nearest = np.asarray(gaps), np.asarray(nearest)
         near = np.isfinite(gaps)
         parts, plants = piece[loose[near]], owner[fresh][nearest[near]]
         # A piece leaves the plant of its own cell only for one that is much nearer.
@@ -140,15 +143,17 @@ def split(mask: Mask, layout: Layout) -> tuple[Integers, set[str]]:
     return labels + adopters[pieces.labels], touching
 
 
-def noting_plants(layout: Layout, mask: Mask, previous: Layout | None) -> Layout:
-    """Remembers which cells hold a plant, so that a small one is not lost under a neighbour."""
-    before = previous.cells if previous and not previous.doubtful else {}
-    roots = _claims(Pieces.of(mask), layout).roots
-    rooted = {label for each in roots.values() for label, _ in each}
+def _planted(layout: Layout, names: set[str]) -> Layout:
     cells = {
-        name: cell.model_copy(
-            update={"planted": label in rooted or (name in before and before[name].planted)}
-        )
-        for label, (name, cell) in enumerate(layout.cells.items(), start=1)
+        name: cell.model_copy(update={"planted": name in names})
+        for name, cell in layout.cells.items()
     }
     return layout.model_copy(update={"cells": cells})
+
+
+def noting_plants(layout: Layout, mask: Mask, previous: Layout | None) -> Layout:
+    """Remembers which cells hold a plant, so that a small one is not lost under a neighbour."""
+    before = previous.cells if previous and not previous.guessed else {}
+    known, names = {name for name, cell in before.items() if cell.planted}, list(layout.cells)
+    roots = _claims(Pieces.of(mask), _planted(layout, known)).roots
+    return _planted(layout, known | {names[at - 1] for each in roots.values() for at, _ in each})
