@@ -23,6 +23,7 @@ benchmark: $(PLANTCV)
 	$(RUN) python benchmarks/accuracy.py $(DATA)/images
 	$(RUN) python benchmarks/speed.py $(DATA)/images/phenoarch-maize/images
 	$(RUN) python benchmarks/recording.py $(DATA)/images/phenoarch-maize/images
+	$(RUN) python benchmarks/cubes.py
 	$(RUN) python benchmarks/questions.py
 	$(RUN) python benchmarks/follow_up.py
 	$(RUN) python benchmarks/discovery.py $(DATA)/tables

@@ -25,38 +25,35 @@ if TYPE_CHECKING:
     from phytoflow.lineage.recorder import Recorder
 
 
+NAMING = r"(?i)\b(?:in|of|for|experiment) (?:the )?"
+
+
+def choose_experiment(
+    workspace: Workspace, agent: ComputeAgent, asked: str | None, conversation: str = "default"
+) -> str:
+    if not (known := agent.experiments()):
+        raise InputError(workspace.home, "there is no experiment yet", "Run `phytoflow run` first")
+    if asked and asked not in known:
+        raise InputError(asked, "there is no such experiment", f"Use {some(known, 12)}")
+    return asked or latest_experiment(workspace.catalog, known, conversation) or known[0]
+
+
 class Conversation:
     """Its only state is the last plan, in a file, so it goes on across commands and restarts."""
 
     def __init__(self, workspace: Workspace, agent: ComputeAgent, request: AskRequest) -> None:
-        self._workspace, self._agent, self._request = workspace, agent, request
+        self._agent, self._request = agent, request
         self._file: Path = workspace.home / "conversations" / f"{key_of(request.conversation)}.json"
         self.previous: Plan | None = None
         with suppress(FileNotFoundError):
             self.previous = Plan.model_validate_json(self._file.read_bytes())
-        self.experiment = self._experiment()
-
-    def _experiment(self) -> str:
-        asked, known = self._request, sorted(self._agent.experiments(), key=len, reverse=True)
-        if not known:
-            raise InputError(
-                self._workspace.home, "there is no experiment yet", "Run `phytoflow run` first"
-            )
-        if asked.experiment and asked.experiment not in known:
-            raise InputError(
-                asked.experiment, "there is no such experiment", f"Use {some(sorted(known), 12)}"
-            )
-        named = [
+        named = (
             name
-            for name in known
-            if re.search(
-                rf"(?i)\b(?:in|of|for|experiment) (?:the )?{re.escape(name)}(?![\w-])",
-                asked.question,
-            )
-        ]
-        chosen = asked.experiment or next(iter(named), None)
-        catalog = self._workspace.catalog
-        return chosen or latest_experiment(catalog, known, asked.conversation) or known[0]
+            for name in sorted(agent.experiments(), key=len, reverse=True)
+            if re.search(rf"{NAMING}{re.escape(name)}(?![\w-])", request.question)
+        )
+        asked = request.experiment or next(named, None)
+        self.experiment = choose_experiment(workspace, agent, asked, request.conversation)
 
     def keep(self, plan: Plan) -> None:
         write_atomically(self._file, plan.model_dump_json().encode())
@@ -80,9 +77,8 @@ class Conversation:
 
 
 def greeting(workspace: Workspace, agent: ComputeAgent) -> list[str]:
-    hello = AskRequest.of(question="Hello", conversation="greeting")
     try:
-        outline = agent.outline(Conversation(workspace, agent, hello).experiment)
+        outline = agent.outline(choose_experiment(workspace, agent, None, "greeting"))
     except InputError as error:
         return [str(error)]
     others = [each for each in agent.experiments() if each != outline.name]

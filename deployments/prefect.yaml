@@ -14,6 +14,10 @@ deployments:
   entrypoint: phytoflow.flows.discovery.discover_flow
   work_pool:
     name: phytoflow
+- name: export
+  entrypoint: phytoflow.flows.exporting.export_flow
+  work_pool:
+    name: phytoflow
 - name: index
   entrypoint: phytoflow.flows.phenotyping.index_flow
   work_pool:

@@ -11,8 +11,9 @@ from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.analysis.design import Design, checked_plan, design_of
-from phytoflow.tasks.readiness.files import state_of
+from phytoflow.tasks.readiness.cameras import places_of
 from phytoflow.tasks.readiness.preview import preview
+from phytoflow.tasks.readiness.walking import state_of
 
 if TYPE_CHECKING:
     from phytoflow.flows.execution import Shelf
@@ -38,10 +39,15 @@ class LocalAgent:
         self._sources = {row["name"]: row["request"] | {"experiment": row["name"]} for row in rows}
         self._seen: dict[str, tuple[Design, Shelf]] = {}
 
+    def source(self, experiment: str, recorder: "Recorder", out: Path) -> RunRequest:
+        """How the experiment was last run. A replay gets what the record says."""
+        settled = recorder.settled(["source"], lambda: {"source": self._sources[experiment]})
+        return RunRequest.of(**settled["source"], out=out)
+
     def _look(self, experiment: str) -> tuple[Design, "Shelf"]:
         if experiment not in self._seen:
             source = RunRequest.of(**self._sources[experiment])
-            state = state_of(*source.inputs, Path(source.model))
+            state = state_of(*places_of(source), Path(source.model))
             self._seen[experiment] = _held(self._home, source.model_dump_json(), state)
         return self._seen[experiment]
 
@@ -58,6 +64,5 @@ class LocalAgent:
         # A question that only needs asking back must not wait for Prefect's import.
         from phytoflow.flows.execution import execute
 
-        settled = recorder.settled(["source"], lambda: {"source": self._sources[plan.experiment]})
         shelf = {} if recorder.is_replay else self._look(plan.experiment)[1]
-        return execute(recorder, plan, RunRequest.of(**settled["source"], out=out), shelf, llm)
+        return execute(recorder, plan, self.source(plan.experiment, recorder, out), shelf, llm)

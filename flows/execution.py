@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from phytoflow.flows.masking import segmented
 from phytoflow.flows.phenotyping import Measured, index_images, measure_plants
 from phytoflow.flows.prediction_bridge import find_predictors
 from phytoflow.lineage.recorder import Recorder
@@ -42,9 +43,9 @@ def _measured(
     """One table serves every follow-up whose images are in it. `scope` says which those are."""
     (links, design), held = _indexed(recorder, source, shelf), shelf.get("traits")
     if held and needed.isin(held.value[1].table.rows.index).all():
-        scope, measured = held.used(recorder)
-        recorder.settled(["scope"], lambda: scope)
-        return replace(measured, segmented=0)
+        kept: tuple[dict[str, Any], Measured] = held.used(recorder)
+        recorder.settled(["scope"], lambda: kept[0])
+        return kept[1]
 
     def decide() -> dict[str, Any]:
         is_free = is_all_measured(recorder.workspace.catalog, plan.experiment)
@@ -70,7 +71,7 @@ def execute(recorder: Recorder, plan: Plan, source: RunRequest, shelf: Shelf, ll
     if plan.task == "describe" and plan.topic != "flags":
         return replace(answer, sentences=describe(design, plan, images).sentences)
     measured = _measured(recorder, plan, images.index, source, shelf)
-    rows, answer = measured.table.rows, replace(answer, segmented=measured.segmented)
+    rows, answer = measured.table.rows, replace(answer, segmented=segmented(recorder))
     table = replace(measured.table, rows=rows[rows.index.isin(images.index)])
     if plan.task == "predict":
         return find_predictors(recorder, design, plan, table, source.out, answer)

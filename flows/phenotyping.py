@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phytoflow.flows.definition import recorded_flow
+from phytoflow.flows.masking import find_masks, segmented
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.requests import IndexRequest, RunRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.analysis.stage import rank_genotypes
 from phytoflow.tasks.per_image import Results
+from phytoflow.tasks.readiness.cells import Cells
 from phytoflow.tasks.readiness.linking import Links
 from phytoflow.tasks.readiness.preview import preview
 from phytoflow.tasks.readiness.stage import checksum_images, link_metadata
 from phytoflow.tasks.readiness.summary import summarise
 from phytoflow.tasks.reports.outcomes import Indexed, RunResult
 from phytoflow.tasks.reports.stage import write_report
-from phytoflow.tasks.segmentation.stage import segment_images
-from phytoflow.tasks.segmentation.weights_file import find_weights
+from phytoflow.tasks.traits.joining import join_modalities
 from phytoflow.tasks.traits.stage import measure_images
 from phytoflow.tasks.traits.table_stage import Table, tabulate
+from phytoflow.tasks.trays.stage import place_cells
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,29 @@ class Measured:
     table: Table
     traits: Results
     unreadable: dict[str, str]
-    segmented: int
 
 
 def index_images(
     recorder: Recorder, request: RunRequest, only: Collection[Path] | None = None
 ) -> Links:
-    return link_metadata(recorder, checksum_images(recorder, request.images, only), request)
+    def find_cells(links: Links) -> Cells:
+        if not (trays := links.of_rows(links.unplanned)).photos:
+            return {}
+        masks = find_masks(recorder, trays.photos, links.mask_sources, request.model)
+        layouts = place_cells(recorder, trays, masks.nodes)
+        return {name: node.details["cells"] for name, node in layouts.nodes.items()}
+
+    return link_metadata(recorder, checksum_images(recorder, request, only), request, find_cells)
 
 
 def measure_plants(recorder: Recorder, links: Links, request: RunRequest) -> Measured:
-    masks = segment_images(recorder, links.photos, find_weights(request.model))
-    traits = measure_images(recorder, links.photos, masks.nodes, request.keep)
+    masks = find_masks(recorder, links.photos, links.mask_sources, request.model)
+    layouts = place_cells(recorder, links, masks.nodes)
+    traits = measure_images(recorder, links.photos, masks.nodes, layouts.nodes)
     unreadable = links.folder.unreadable | masks.unreadable | traits.unreadable
-    table = tabulate(recorder, links, traits.nodes, unreadable, request)
-    return Measured(table, traits, unreadable, masks.computed)
+    return Measured(
+        tabulate(recorder, links, traits.nodes, unreadable, request), traits, unreadable
+    )
 
 
 def phenotype(
@@ -50,6 +60,7 @@ def phenotype(
     links = index_images(recorder, request, only)
     found = measure_plants(recorder, links, request)
     recorder.deliver(found.table.node, request.out)
+    joined = join_modalities(recorder, found.table, request.out)
     ranked = rank_genotypes(recorder, found.table, request.out)
     report = write_report(
         recorder,
@@ -67,8 +78,9 @@ def phenotype(
         ranked.comparisons,
         report,
         found.unreadable,
-        found.segmented,
-        found.traits.computed,
+        segmented(recorder),
+        int(recorder.metrics.get("images_measured", 0)),
+        joined,
     )
 
 

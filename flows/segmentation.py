@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phytoflow.flows.definition import recorded_flow
+from phytoflow.flows.masking import find_masks, segmented
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.errors import counted, some
-from phytoflow.store.requests import SegmentRequest
+from phytoflow.store.requests import RunRequest, SegmentRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.readiness.index import default_experiment
 from phytoflow.tasks.readiness.masks import mask_paths
 from phytoflow.tasks.readiness.stage import checksum_images
 from phytoflow.tasks.reports.outcomes import unreadable_facts
 from phytoflow.tasks.segmentation.export import export_masks
-from phytoflow.tasks.segmentation.stage import segment_images
-from phytoflow.tasks.segmentation.weights_file import find_weights
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class SegmentResult:
         done = (
             f"{counted(len(self.masks), 'mask')} in {self.folder}: {self.segmented} segmented now"
         )
-        skipped = [("Skipped", f"not PNG, JPEG or TIFF: {some(self.unsupported)}")]
+        skipped = [("Skipped", f"not in a known format: {some(self.unsupported)}")]
         return [
             ("Done", done),
             *unreadable_facts(self.unreadable),
@@ -47,9 +46,9 @@ class SegmentResult:
 )
 def segment_flow(recorder: Recorder, request: SegmentRequest) -> SegmentResult:
     """Write a mask for each photo, in which 255 is any plant in view."""
-    folder = checksum_images(recorder, request.images)
+    folder = checksum_images(recorder, RunRequest.of(**dict(request)))
     paths = mask_paths([photo.name for photo in folder.photos], request.out)
-    masks = segment_images(recorder, folder.photos, find_weights(request.model))
+    masks = find_masks(recorder, folder.photos, {}, request.model)
     export_masks(recorder, masks.nodes, paths)
     written = {name: paths[name] for name in masks.nodes}
     return SegmentResult(
@@ -57,6 +56,6 @@ def segment_flow(recorder: Recorder, request: SegmentRequest) -> SegmentResult:
         written,
         folder.unreadable | masks.unreadable,
         folder.unsupported,
-        masks.computed,
+        segmented(recorder),
         request.out,
     )

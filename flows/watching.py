@@ -22,10 +22,12 @@ def _process(request: WatchRequest, files: list[Path]) -> str:
 
     options = {name: getattr(request, name) for name in RunRequest.model_fields}
     late: dict[str, object] = {} if request.metadata in files else {"metadata": None, "columns": {}}
-    run, only = RunRequest.of(**options | late), set(files) - {request.metadata}
+    run = RunRequest.of(**options | late)
+    only = {path for path in files if path.is_relative_to(request.images)} - {request.metadata}
     title = preview(Workspace(), run, only).title
     result = record("run", title, run, lambda recorder, asked: phenotype(recorder, asked, only))
-    return f"{counted(len(result.traits), 'image')}, of which {result.segmented:,} are new."
+    images = result.traits["image"].nunique()
+    return f"{counted(images, 'image')}, of which {result.segmented:,} are new."
 
 
 def _tick(request: WatchRequest, memory: Path) -> State[None]:

@@ -61,7 +61,8 @@ def restore_inputs(workspace: Workspace, run: RunRecord, folder: Path) -> dict[s
 
     parameters = copy.deepcopy(run.parameters)
     for each in nodes_of(workspace.catalog, run.id, "input"):
-        leading = False
+        if not each.path:
+            continue
         # A question's paths are those of the run that indexed its experiment.
         for given, restored in (
             (run.parameters, parameters),
@@ -69,10 +70,10 @@ def restore_inputs(workspace: Workspace, run: RunRecord, folder: Path) -> dict[s
         ):
             for name, path in given.items():
                 if name != "out" and _leads_to(path, each.path):
-                    restored[name], leading = str(moved(path)), True
-        if leading and each.node.kind != "listing":
+                    restored[name] = str(moved(path))
+        if each.node.kind != "listing":
             write_atomically(moved(each.path), workspace.artifacts.get(each.node.id))
-        elif leading:
+        else:
             for name, source in find_images(workspace, each).items():
                 link = _image(moved(each.path), name)
                 link.parent.mkdir(parents=True, exist_ok=True)

@@ -142,7 +142,7 @@ class Recorder:
     def register(self, model: Node, source: Path, registry_name: str) -> Node:
         version = self.tracker.register_model(model, registry_name, source)
         registered = replace(model, details=model.details | {"version": version})
-        self.models.append(registered)
+        self.models += [] if registered in self.models else [registered]
         return registered
 
     def use_template(self, name: str, text: str) -> Node:
@@ -161,9 +161,13 @@ class Recorder:
         self.page.show_file(path, content, self.tracker.url_of(result.name))
         return path
 
+    def wrote(self, path: Path) -> bool:
+        """Whether the workspace has what lies there, so that replacing it loses nothing."""
+        return path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists()
+
     def withdraw(self, path: Path) -> None:
         """Remove an earlier result that would pass for this run's, unless it was edited."""
-        if path.is_file() and self.workspace.artifacts.path(digest_of_file(path)).exists():
+        if self.wrote(path):
             path.unlink()
 
     def add_files(self, files: Iterable[NodeFile]) -> None:

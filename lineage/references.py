@@ -40,7 +40,7 @@ def _by_content(catalog: Catalog, path: Path) -> list[str]:
     digest, observed = digest_of_file(path), schema.observations.c
     rows = catalog.rows(
         select(observed.lineage_id, observed.image).where(
-            observed.sha256 == digest, observed.lineage_id.is_not(None)
+            observed.sha256 == digest, observed.lineage_id.is_not(None), observed.cell.is_(None)
         )
     )
     if rows:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COMPUTED: frozenset[Kind] = frozenset(
-    {"mask", "mask-file", "table", "model", "problem", "baselines", "trial", "assessment"}
+    {"mask", "mask-file", "layout", "table", "model", "problem", "baselines", "trial", "assessment"}
 )
 """The others are inputs, decisions, or pages that also hold times and the run's id."""
 ROUNDING = 1e-6
@@ -31,7 +31,8 @@ def _between_tables(first: "pd.DataFrame", second: "pd.DataFrame") -> list[str]:
     import numpy as np
 
     def by_image(table: "pd.DataFrame") -> "pd.DataFrame":
-        return table.set_index("image") if "lineage_id" in table else table
+        keys = [name for name in ("image", "cell", "trait") if name in table]
+        return table.set_index(keys) if {"image", "lineage_id"} <= set(table.columns) else table
 
     first, second = by_image(first), by_image(second)
     rows = first.index.intersection(second.index)

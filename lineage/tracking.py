@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -94,7 +95,9 @@ class Tracker:
         self._client.log_inputs(self.run_id, [DatasetInput(dataset)])
 
     def log_file(self, name: str, content: bytes) -> Path:
-        self._client.log_text(self.run_id, content.decode(), name)
+        with TemporaryDirectory() as folder:
+            (draft := Path(folder, Path(name).name)).write_bytes(content)
+            self._client.log_artifact(self.run_id, str(draft), name.rpartition("/")[0] or None)
         return _artifacts(self._workspace) / self.run_id / "artifacts" / name
 
     def log_child(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+REPLACE = "Replace the file"
+
 
 class PhytoflowError(Exception):
     """Names what is at fault, the cause and the fix. The command line then exits with 2."""
@@ -31,8 +33,13 @@ class UnclearError(InputError):
 
 
 class UnreadableImageError(InputError):
-    def __init__(self, subject: str | Path, cause: str, fix: str = "Replace the file") -> None:
+    def __init__(self, subject: str | Path, cause: str, fix: str = REPLACE) -> None:
         super().__init__(subject, cause, fix)
+
+    def about(self, image: Path) -> str:
+        """For a list of images: with the file at fault if it is another, and any telling fix."""
+        other = "" if Path(self.subject) == image else f"{Path(self.subject).name}: "
+        return other + self.cause + ("" if self.fix == REPLACE else f". {self.fix}")
 
 
 class ServiceError(PhytoflowError):

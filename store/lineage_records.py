@@ -14,6 +14,8 @@ Kind = Literal[
     "model",
     "mask",
     "mask-file",
+    "array-file",
+    "layout",
     "traits",
     "row",
     "table",
@@ -35,7 +37,7 @@ Kind = Literal[
     "assessment",
     "plan",
 ]
-UNSTORED: frozenset[Kind] = frozenset({"image", "mask-file"})
+UNSTORED: frozenset[Kind] = frozenset({"image", "mask-file", "array-file"})
 """The workspace keeps only the checksum of these. Other nodes with one have an artifact."""
 DECISIONS: frozenset[Kind] = frozenset(
     {"notes", "proposal", "candidate", "critique", "clock", "recommendation", "plan"}

@@ -36,7 +36,7 @@ class Period(Request):
 class Plan(Request):
     experiment: str
     task: Task
-    modality: Literal["rgb"] = "rgb"
+    modality: str | None = Field(default=None, description="Leave it out: the formula decides.")
     formula: str | None = Field(default=None, description="Such as gain(height) / initial(area).")
     by: Literal["genotype", "plant"] = "genotype"
     selection: Selection = Field(default="all", description="'worst' puts the lowest first.")

@@ -1,5 +1,6 @@
 """What a user can ask for. Every front door builds one of these and hands it to a flow."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +11,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -30,6 +32,7 @@ Llm = Annotated[
         description="A LiteLLM model, or 'built-in'. By default PHYTOFLOW_LLM, else built-in.",
     ),
 ]
+PROJECT = "project.toml"
 RESULTS = Path("phytoflow-results")
 
 
@@ -57,6 +60,7 @@ class Request(BaseModel):
             return cls(**given)
         except ValidationError as error:
             problem = error.errors()[0]
+            problem["msg"] = problem["msg"].removeprefix("Value error, ")
             option = "--" + str(problem["loc"][0]).replace("_", "-")
             if problem["type"] == "missing":
                 raise InputError(option, "it is empty", "Fill it in") from error
@@ -81,7 +85,47 @@ class SegmentRequest(Request):
     )
 
 
-class RunRequest(SegmentRequest):
+class CameraSettings(Request):
+    """Options of a run, which a project file can also give for each camera."""
+
+    modality: str | None = Field(
+        None, description="Such as rgb, thermal or root. By default, told from the files."
+    )
+    view: View | None = Field(None, description="The view, where the metadata does not give it.")
+    mm_per_px: float | None = Field(None, gt=0, description="The scale; adds traits in mm.")
+    chip_mm: float | None = Field(
+        None, gt=0, description="The side of a colour card's chips, for each photo's own scale."
+    )
+    marker_mm: float | None = Field(None, gt=0, description="The diameter of a round size marker.")
+    colour_card: bool = Field(False, description="Correct the colours by the card in each photo.")
+    base_row: int | None = Field(
+        None, gt=0, description="The soil line in side views, in pixels from the top."
+    )
+    keep: Keep = Field(
+        "auto", description="Measure the 'largest' plant or 'all' in view; 'auto' flags a doubt."
+    )
+    grid: str | None = Field(
+        None, description="A tray's rows and columns, such as 4x6; or 'auto' to find its plants."
+    )
+    rois: AbsolutePath | None = Field(None, description="A CSV or LabelMe file of a tray's cells.")
+
+    @field_validator("grid")
+    @classmethod
+    def _is_a_grid(cls, given: str | None) -> str | None:
+        grid = given and re.sub(r"\s", "", given.lower()).replace("×", "x")
+        if grid and not re.fullmatch(r"auto|[1-9]\d?x[1-9]\d?", grid):
+            raise ValueError("write rows x columns, each under 100, such as 4x6, or auto")
+        return grid
+
+    @model_validator(mode="after")
+    def _has_one_of_each(self) -> Self:
+        for rivals in (("mm_per_px", "chip_mm", "marker_mm"), ("grid", "rois")):
+            if len(given := [name for name in rivals if getattr(self, name)]) > 1:
+                raise InputError(" and ".join(given), "they say the same thing", "Give one of them")
+        return self
+
+
+class _Experiment(SegmentRequest):
     out: AbsolutePath = _out(RESULTS)
     metadata: AbsolutePath | None = Field(
         None, description="A CSV or xlsx table with a row for each image or for each plant."
@@ -96,24 +140,24 @@ class RunRequest(SegmentRequest):
         default_factory=dict, description='The columns that play roles, such as {"plant": "Pot"}.'
     )
     date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
-    modality: Literal["rgb"] = Field("rgb", description="The kind of camera.")
-    view: View | None = Field(None, description="The view, where the metadata does not give it.")
-    mm_per_px: float | None = Field(None, gt=0, description="The scale; adds traits in mm.")
-    base_row: int | None = Field(
-        None, gt=0, description="The soil line in side views, in pixels from the top."
+    project: AbsolutePath | None = Field(
+        None, description=f"A file that describes the cameras. By default, the folder's {PROJECT}."
     )
-    keep: Keep = Field(
-        "auto", description="Measure the 'largest' plant or 'all' in view; 'auto' flags a doubt."
-    )
+
+
+class RunRequest(CameraSettings, _Experiment):
     simulated: bool = Field(False, description="Makes the report say that the data is simulated.")
 
     @property
-    def inputs(self) -> list[Path]:
-        return [path for path in (self.images, self.metadata) if path]
+    def project_file(self) -> Path | None:
+        own = self.images / PROJECT
+        return self.project or (own if own.is_file() else None)
 
     @model_validator(mode="after")
     def _keeps_the_metadata(self) -> Self:
-        _refuse_to_overwrite(self.metadata, self.out, "traits.csv", "ranking.csv")
+        _refuse_to_overwrite(
+            self.metadata, self.out, "traits.csv", "ranking.csv", "combined.csv", "spectra.csv"
+        )
         return self
 
 
@@ -126,6 +170,17 @@ class IndexRequest(RunRequest):
 class WatchRequest(RunRequest):
     settle: float = Field(
         10, ge=0, le=3600, description="Seconds that a file must stay unchanged to count as copied."
+    )
+
+
+ExportFormat = Literal["wide", "long", "parquet", "xlsx", "modalities", "miappe", "arrays"]
+
+
+class ExportRequest(Request):
+    experiment: str | None = Field(None, description="By default, the one last run or asked about.")
+    out: AbsolutePath = _out("phytoflow-export")
+    formats: list[ExportFormat] = Field(
+        default_factory=list, description="By default, all but the arrays."
     )
 
 

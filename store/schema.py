@@ -38,6 +38,7 @@ experiments = Table(
     Column("request", JSON, nullable=False),
 )
 
+# A row for each plant in each image. That of a tray's cell is named IMAGE#CELL.
 observations = Table(
     "observations",
     tables,
@@ -49,6 +50,7 @@ observations = Table(
     Column("time", DateTime),
     Column("modality", Text, nullable=False),
     Column("view", Text),
+    Column("cell", Text),
     Column("metadata", JSON, nullable=False),
     Column("lineage_id", Text),
 )

@@ -17,7 +17,7 @@ MAX_SMALL_PARTS = 16
 
 
 class TraitTables:
-    """Each row has a `key`: the id of its node in the lineage."""
+    """Each row has a `key`, the id of its image's node in the lineage, and a `cell`, or ""."""
 
     def __init__(self, catalog: Catalog, parts: Artifacts) -> None:
         self._catalog, self._parts = catalog, parts
@@ -44,7 +44,7 @@ class TraitTables:
         """How many parts there are and, if a row for `keys` is missing, the damaged ones."""
         with self._lock:
             intact, damaged = self._intact_and_damaged()
-            whole = not damaged or len(self._query(intact, keys)) == len(set(keys))
+            whole = not damaged or self._query(intact, keys)["key"].nunique() == len(set(keys))
         return len(intact + damaged), [] if whole else list(map(self._parts.path, damaged))
 
     def compact(self) -> None:
@@ -63,7 +63,7 @@ class TraitTables:
 
     def _query(self, digests: list[str], keys: Collection[str] | None = None) -> pd.DataFrame:
         if not digests:
-            return pd.DataFrame({"key": []})
+            return pd.DataFrame({"key": [], "cell": []})
         paths = [str(self._parts.path(digest)) for digest in digests]
         with duckdb.connect() as database:
             rows = database.read_parquet(paths, union_by_name=True, hive_partitioning=False)
@@ -71,4 +71,4 @@ class TraitTables:
                 wanted = database.from_df(pd.DataFrame({"key": list(keys)}, dtype=object))
                 rows = rows.set_alias("parts").join(wanted.set_alias("wanted"), "key", how="semi")
             # Two runs at once may both have measured an image.
-            return pd.DataFrame(rows.df()).drop_duplicates("key")
+            return pd.DataFrame(rows.df()).drop_duplicates(["key", "cell"])

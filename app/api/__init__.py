@@ -1,6 +1,6 @@
 """The Python API. Each function imports what it needs when called, to keep start-up short."""
 
-from phytoflow.api.images import demo, dry_run, index, run, segment
+from phytoflow.api.images import demo, dry_run, export, index, run, segment
 from phytoflow.api.questions import ask
 from phytoflow.api.servers import down, status, up
 from phytoflow.api.tables import discover, frame, predict
@@ -12,6 +12,7 @@ __all__ = [
     "discover",
     "down",
     "dry_run",
+    "export",
     "frame",
     "index",
     "predict",

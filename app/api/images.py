@@ -11,6 +11,7 @@ from phytoflow.api.working import working
 if TYPE_CHECKING:
     import pandas as pd
 
+    from phytoflow.flows.exporting import Exported
     from phytoflow.flows.segmentation import SegmentResult
     from phytoflow.store.requests import RunRequest
     from phytoflow.tasks.readiness.linking import Links
@@ -36,7 +37,9 @@ def dry_run(images: str | Path, *, quiet: bool = False, **options: Any) -> pd.Da
     from phytoflow.store.requests import RunRequest
 
     links = _understand(RunRequest.of(images=images, **options), quiet)
-    return links.fields.rename_axis("image").reset_index()
+    rows = links.fields.reset_index(drop=True)
+    rows.insert(0, "image", [links.photo_of[name].name for name in links.fields.index])
+    return rows
 
 
 def run(
@@ -44,8 +47,7 @@ def run(
 ) -> RunResult:
     """Measure the plants in `images`, and write traits.csv, ranking.csv and report.html to `out`.
 
-    The options are those of `phytoflow run`: metadata, experiment, pattern, columns (a dict by
-    role), date_order, modality, view, mm_per_px, base_row, keep and model.
+    The options are those of `phytoflow run`; `columns` is a dict by role.
     """
     from phytoflow.store.requests import RunRequest
 
@@ -79,7 +81,7 @@ def segment(
     quiet: bool = False,
 ) -> SegmentResult:
     """Write a mask for each photo to `out`, in the same subfolders; 255 is any plant in view."""
-    from phytoflow.store.requests import SegmentRequest
+    from phytoflow.store.requests import RunRequest, SegmentRequest
     from phytoflow.store.workspace import Workspace
     from phytoflow.tasks.readiness.files import scan
     from phytoflow.tasks.readiness.masks import mask_paths
@@ -87,7 +89,7 @@ def segment(
 
     request = SegmentRequest.of(images=images, out=out, model=model)
     find_weights(request.model)
-    folder = scan(Workspace(), request.images, checksum=False)
+    folder = scan(Workspace(), RunRequest.of(**dict(request)), checksum=False)
     mask_paths([photo.name for photo in folder.photos], request.out)
     with working(request, quiet):
         from phytoflow.flows.definition import start
@@ -106,3 +108,19 @@ def demo(*, out: str | Path | None = None, quiet: bool = False) -> RunResult:
         from phytoflow.flows.demo import demo_flow
 
         return start(demo_flow, request)
+
+
+def export(*, out: str | Path | None = None, quiet: bool = False, **options: Any) -> Exported:
+    """Write an experiment's traits for other programs. Options: experiment, formats."""
+    from phytoflow.agents.co_scientist import choose_experiment
+    from phytoflow.flows.compute import LocalAgent
+    from phytoflow.store.requests import ExportRequest
+    from phytoflow.store.workspace import Workspace
+
+    request, workspace = ExportRequest.of(out=out, **options), Workspace()
+    choose_experiment(workspace, LocalAgent(workspace), request.experiment)
+    with working(request, quiet):
+        from phytoflow.flows.definition import start
+        from phytoflow.flows.exporting import export_flow
+
+        return start(export_flow, request)

@@ -20,6 +20,7 @@ for _command in (
     images.run,
     images.segment,
     images.watch,
+    images.export,
     questions.ask,
     tables.discover,
     tables.predict,

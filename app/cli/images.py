@@ -9,7 +9,7 @@ from phytoflow import api
 from phytoflow.api.terminal import console, print_facts
 from phytoflow.cli.options import DateOrder, DryRun, Out, by_role
 
-Images = Annotated[Path, Argument(metavar="IMAGES", help="A folder of photos, or one photo.")]
+Images = Annotated[Path, Argument(metavar="IMAGES", help="A folder of images, or one image.")]
 Model = Annotated[
     str,
     Option(metavar="NAME", help="'default', a registered NAME/VERSION, or a .safetensors file."),
@@ -25,7 +25,31 @@ Column = Annotated[
     list[str] | None,
     Option(metavar="ROLE=NAME", help="A column's role, such as plant=Barcode. Repeatable."),
 ]
-Modality = Annotated[str, Option(metavar="rgb", help="The kind of camera.")]
+Modality = Annotated[
+    str | None,
+    Option(
+        metavar="M",
+        help="rgb, nir, root, pointcloud, thermal, fluorescence or hyperspectral. By default, told "
+        "from the files.",
+    ),
+]
+Project = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Describes the cameras. By default, the folder's project.toml."),
+]
+Grid = Annotated[
+    str | None, Option(metavar="RxC|auto", help="A tray's rows and columns, or find its plants.")
+]
+Rois = Annotated[
+    Path | None, Option(metavar="FILE", help="A tray's cells, as CSV or LabelMe JSON.")
+]
+Chip = Annotated[
+    float | None, Option(metavar="X", help="The side of a colour card's chips, as the scale.")
+]
+Marker = Annotated[
+    float | None, Option(metavar="X", help="The diameter of a round marker, as the scale.")
+]
+Card = Annotated[bool, Option("--colour-card", help="Correct colours by the card in each photo.")]
 View = Annotated[
     str | None, Option(metavar="side|top", help="The view, where neither table nor name gives one.")
 ]
@@ -43,9 +67,8 @@ Keep = Annotated[
 ]
 
 
-def _as_keywords(column: list[str] | None, modality: str, **others: Any) -> dict[str, Any]:
-    columns = by_role(column, "--column", "plant=Barcode")
-    return others | {"columns": columns, "modality": modality.lower()}
+def _as_keywords(column: list[str] | None, **others: Any) -> dict[str, Any]:
+    return others | {"columns": by_role(column, "--column", "plant=Barcode")}
 
 
 def run(
@@ -56,9 +79,15 @@ def run(
     pattern: Pattern = None,
     column: Column = None,
     date_order: DateOrder = None,
-    modality: Modality = "rgb",
+    project: Project = None,
+    modality: Modality = None,
+    grid: Grid = None,
+    rois: Rois = None,
     view: View = None,
     mm_per_px: Scale = None,
+    chip_mm: Chip = None,
+    marker_mm: Marker = None,
+    colour_card: Card = False,
     base_row: BaseRow = None,
     keep: Keep = "auto",
     model: Model = "default",
@@ -96,9 +125,15 @@ def watch(
     pattern: Pattern = None,
     column: Column = None,
     date_order: DateOrder = None,
-    modality: Modality = "rgb",
+    project: Project = None,
+    modality: Modality = None,
+    grid: Grid = None,
+    rois: Rois = None,
     view: View = None,
     mm_per_px: Scale = None,
+    chip_mm: Chip = None,
+    marker_mm: Marker = None,
+    colour_card: Card = False,
     base_row: BaseRow = None,
     keep: Keep = "auto",
     model: Model = "default",
@@ -122,6 +157,25 @@ def watch(
 def segment(images: Images, out: Out = None, model: Model = "default") -> None:
     """Write a mask for each photo: 255 is any plant in view."""
     print_facts(api.segment(images, out=out, model=model).facts)
+
+
+def export(
+    experiment: Annotated[
+        str | None, Option(metavar="NAME", help="By default, the one last run or asked about.")
+    ] = None,
+    out: Out = None,
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format",
+            metavar="F",
+            help="wide, long, parquet, xlsx, modalities, miappe or arrays. Repeatable. By default, "
+            "all but arrays.",
+        ),
+    ] = None,
+) -> None:
+    """Write an experiment's traits, or its arrays, for other programs."""
+    print_facts(api.export(experiment=experiment, out=out, formats=formats).facts)
 
 
 def demo(out: Out = None) -> None:

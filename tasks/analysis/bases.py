@@ -9,7 +9,9 @@ MAX_USUAL_SHIFT, MAX_CORRECTION = 0.015, 0.05
 
 def from_usual_base(rows: pd.DataFrame) -> pd.DataFrame:
     """A leaf in front of the pot lowers the base in one image, which would pass for growth."""
-    series = [rows["experiment"], rows["plant_id"], rows["view"]]
+    if "base_y_px" not in rows:
+        return rows
+    series = [rows["experiment"], rows["plant_id"], rows["modality"], rows["view"]]
     bases, frame = (
         rows["base_y_px"].groupby(series),
         rows["bbox_top_px"] + rows["height_above_frame_px"],
@@ -21,4 +23,6 @@ def from_usual_base(rows: pd.DataFrame) -> pd.DataFrame:
     )
     height = rows["height_px"] + shift.where(usable & (rows["height_px"] + shift > 0), 0)
     names = rows.columns.intersection(["height_px", "height_mm"])
-    return rows.assign(**{name: rows[name] / rows["height_px"] * height for name in names})
+    return rows.assign(
+        **{name: rows[name] * (height / rows["height_px"]).fillna(1) for name in names}
+    )

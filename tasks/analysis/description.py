@@ -64,5 +64,7 @@ def describe_flags(traits: pd.DataFrame) -> Conclusions:
     ]
     total = f"Flagged: {len(flagged):,} of {counted(len(traits), 'image')}."
     return Conclusions(
-        [total, *sentences], [], {"flagged": flagged[["image", "plant_id", "qc", "lineage_id"]]}
+        [total, *sentences],
+        [],
+        {"flagged": flagged.filter(["image", "cell", "plant_id", "qc", "lineage_id"])},
     )

@@ -11,29 +11,40 @@ from phytoflow.store.lineage_records import Node
 from phytoflow.store.plans import Plan
 from phytoflow.tasks.analysis.design import Design, target_of
 from phytoflow.tasks.analysis.periods import on_timeline, resolve_period
+from phytoflow.tasks.analysis.plant_values import trait_rows
 from phytoflow.tasks.analysis.ranking import replicate_column
 from phytoflow.tasks.analysis.window import usable
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.reports.spreadsheets import to_csv
 from phytoflow.tasks.reports.wording import round_labels
+from phytoflow.tasks.sensors.registry import PHOTOS, SENSORS
 from phytoflow.tasks.traits.table_stage import Table
 
 FEATURES = Stage("features", 1)
 SIZES = ("area", "height", "width", "hull_area")
 LOOKS = ("compactness", "roundness", "greenness", "yellowness", "hue_mean")
+OF_SENSORS = {
+    name: {each.name for trait in sensor.traits for each in (trait, trait.calibrated)}
+    for name, sensor in SENSORS.items()
+    if name not in PHOTOS
+}
 COURSE = ("initial", "gain", "rgr", "auc")
 
 
 def plant_table(design: Design, plan: Plan, measured: pd.DataFrame) -> pd.DataFrame:
-    columns = {name: measured[design.traits[name].name] for name in (*SIZES, *LOOKS)}
-    rows = on_timeline(
-        usable(design.images.loc[measured.index].assign(qc=measured["qc"], **columns)), plan.period
-    )
+    columns = [
+        name
+        for name, trait in design.traits.items()
+        if name in (*SIZES, *LOOKS) or trait.name in OF_SENSORS.get(design.modality_of[name], ())
+    ]
+    rows = on_timeline(usable(trait_rows(design, measured, columns)), plan.period)
     if rows.empty:
         raise InputError(plan.experiment, "no image is usable", "Ask 'which images are flagged?'")
     grows = rows.groupby("plant_id")["round"].nunique().median() > 1
     texts = [f"final({name})" for name in columns]
-    texts += [f"{summary}({name})" for name in SIZES for summary in COURSE if grows]
+    texts += [
+        f"{summary}({name})" for name in SIZES for summary in COURSE if grows and name in columns
+    ]
     features = {}
     for direction, seen in rows.groupby(rows["direction"].fillna("")):
         span = resolve_period(plan.period, seen, grows, round_labels(seen))

@@ -1,5 +1,6 @@
 """From a plan and its trait rows to one value for each plant."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,18 +38,16 @@ class PlantValues:
     notes: list[str]
 
 
-def _rows(design: Design, measured: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+def trait_rows(design: Design, measured: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """The design's rows, with a column for each name, which is empty in other modalities' rows."""
+    rows = design.images.loc[measured.index]
     values = {
-        name: measured[design.traits[name].name] if name in design.traits else design.numbers[name]
-        for name in formula.names
+        name: measured[design.traits[name].name].where(rows["modality"] == design.modality_of[name])
+        if name in design.traits
+        else design.numbers[name]
+        for name in names
     }
-    shown = [
-        "qc",
-        "lineage_id",
-        *(design.traits[name].name for name in values if name in design.traits),
-    ]
-    rows = design.images.loc[measured.index].assign(**{name: measured[name] for name in shown})
-    return rows.assign(**values).rename_axis("image").reset_index()
+    return rows.assign(**measured[["image", "qc", "lineage_id"]], **values)
 
 
 def _adjustments(design: Design, plan: Plan, rows: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
@@ -61,7 +60,7 @@ def _adjustments(design: Design, plan: Plan, rows: pd.DataFrame) -> dict[str, "p
         raise InputError(
             some(unknown), "it cannot be adjusted for", f"Use {some(sorted(known), 12)}"
         )
-    plants = rows.set_index("image")["plant_id"]
+    plants = rows["plant_id"]
     return {
         f"'{name}'": design.numbers[name].groupby(plants).mean()
         if name in design.numbers
@@ -94,8 +93,8 @@ def _left_out(everyone: pd.DataFrame, kept: "pd.Index[str]", inside: pd.DataFram
 
 def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValues:
     formula = design.formula(str(plan.formula))
-    everyone = _rows(design, traits, formula)
-    rows = usable(everyone).dropna(subset=list(formula.names))
+    everyone = trait_rows(design, traits, formula.names)
+    rows = usable(everyone).dropna(subset=list(formula.names), how="all")
     if rows.empty:
         cause = "no image of these plants has a round, a single plant and the traits"
         raise InputError(plan.experiment, cause, "Ask 'which images are flagged?'")

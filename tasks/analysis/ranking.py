@@ -1,11 +1,13 @@
 """Rank genotypes within each treatment, over the rounds that they share."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
 from phytoflow.tasks.analysis.replicates import genotype_means
 from phytoflow.tasks.analysis.window import Window, shared_window, usable
+from phytoflow.tasks.sensors.registry import BY_NAME, SENSORS
 from phytoflow.tasks.traits.quality import has_flag, seen_from
 
 NOT_GIVEN = "(not given)"
@@ -35,6 +37,7 @@ class Comparison:
     """One trait in one experiment, seen from one direction."""
 
     experiment: str
+    modality: str
     trait: str
     direction: str | None
     ranked: str
@@ -84,6 +87,8 @@ def _obstacle(rows: pd.DataFrame, known: pd.DataFrame, window: Window | None) ->
 def _rank(rows: pd.DataFrame, trait: str, ranked: str, replicate: str, treatment: str) -> Ranking:
     known = usable(rows).dropna(subset=[ranked, trait])
     window = shared_window(rows, trait, ranked) if len(known) else None
+    if window and not SENSORS[rows["modality"].iloc[0]].grows:
+        window = (window[1], window[1])
     entries, compared = pd.DataFrame(), set()
     if window:
         plants = _plant_values(
@@ -108,29 +113,50 @@ def _compare(rows: pd.DataFrame, trait: str, direction: str | None) -> Compariso
         if treatment != NOT_GIVEN or not has_flag(group, "no_metadata").all()
     ]
     measured = usable(rows).dropna(subset=trait)
-    return Comparison(rows["experiment"].iloc[0], trait, direction, ranked, measured, rankings)
+    experiment, modality = rows[["experiment", "modality"]].iloc[0]
+    return Comparison(experiment, modality, trait, direction, ranked, measured, rankings)
+
+
+def _in_best_unit(rows: pd.DataFrame, name: str) -> str:
+    """Millimetres, unless a camera among these has no scale."""
+    trait = BY_NAME[name]
+    if not trait.scalable or "mm_per_px" not in rows or rows["mm_per_px"].isna().all():
+        return name
+    unscaled = rows[name].notna() & rows["mm_per_px"].isna() & ~has_flag(rows, "no_scale")
+    return name if unscaled.any() else trait.calibrated.name
 
 
 def compare(traits: pd.DataFrame) -> list[Comparison]:
-    """Height and area from the side, and area from above. Directions are never mixed."""
-    height, area = ("height_mm", "area_mm2") if "area_mm2" in traits else ("height_px", "area_px")
+    """For photos, area, and height from the side; else the headline. Directions are never mixed."""
     comparisons = []
-    for _, rows in traits.groupby("experiment"):
+    for (_, experiment), (modality, sensor) in product(
+        traits.groupby("experiment"), SENSORS.items()
+    ):
+        rows = experiment[experiment["modality"] == modality]
         side, top = seen_from(rows, "side"), seen_from(rows, "top")
-        stray = has_flag(rows, "no_metadata")
-        for trait, direction, chosen in [
-            (height, "side", side),
-            (area, "side", side),
-            (area, "top", top),
-            (area, None, ~side & ~top),
-        ]:
-            if len(usable(rows[chosen & ~stray]).dropna(subset=trait)):
-                comparisons.append(_compare(rows[chosen], trait, direction))
+        stray, size = has_flag(rows, "no_metadata"), sensor.headline or "area_px"
+        wanted = [(size, "side", side), (size, "top", top), (size, None, ~side & ~top)]
+        for name, direction, chosen in [("height_px", "side", side)] * (
+            not sensor.headline
+        ) + wanted:
+            if chosen.any():
+                trait = _in_best_unit(rows[chosen], name)
+                if len(usable(rows[chosen & ~stray]).dropna(subset=trait)):
+                    comparisons.append(_compare(rows[chosen], trait, direction))
     return comparisons
 
 
 RANKING_COLUMNS = [
-    *("experiment", "trait", "view", "treatment", "measure", "first_round", "last_round"),
+    *(
+        "experiment",
+        "modality",
+        "trait",
+        "view",
+        "treatment",
+        "measure",
+        "first_round",
+        "last_round",
+    ),
     *("rank", "name", "value", "low", "high", "n", "replicate", "flagged", "cut_off"),
 ]
 
@@ -139,6 +165,7 @@ def ranking_table(comparisons: list[Comparison]) -> pd.DataFrame:
     parts = [
         ranking.entries.assign(
             experiment=comparison.experiment,
+            modality=comparison.modality,
             trait=comparison.trait,
             view=comparison.direction,
             treatment=ranking.treatment,

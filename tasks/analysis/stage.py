@@ -14,7 +14,7 @@ from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.reports.spreadsheets import to_csv
 from phytoflow.tasks.traits.table_stage import Table
 
-RANK = Stage("rank", 2)
+RANK = Stage("rank", 3)
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,9 @@ def plain_patches(rgb: Rgb) -> Iterator[Integers]:
     red, green, blue = cv2.split(spread)
     change = cv2.max(cv2.max(red, green), blue)
     for step in EDGE_STEPS:
-        plain = (change < step).astype(np.uint8)
-        plain = cv2.morphologyEx(plain, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        plain = cv2.morphologyEx(
+            (change < step).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
+        )
         outlines, _ = cv2.findContours(plain, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         for outline in outlines:
             # The outline of a hole runs the other way, and has a positive area.

@@ -14,7 +14,12 @@ from phytoflow.store.errors import InputError, UnreadableImageError
 from phytoflow.store.hashing import key_of
 from phytoflow.store.requests import WatchRequest
 from phytoflow.tasks.readiness import rgb
-from phytoflow.tasks.readiness.files import OTHER_PHOTO_SUFFIXES, signature_of, visible_files
+from phytoflow.tasks.readiness.cameras import places_of
+from phytoflow.tasks.readiness.captures import files_of, find_captures
+from phytoflow.tasks.readiness.facilities import SNAPSHOTS
+from phytoflow.tasks.readiness.files import IMAGE_SUFFIXES
+from phytoflow.tasks.readiness.walking import signature_of, visible_files
+from phytoflow.tasks.sensors.registry import PHOTOS
 
 STALL_SECONDS = 3600
 """An image that is still cut short this long after its last change is reported as unreadable."""
@@ -36,16 +41,21 @@ class Arrivals:
     waiting: list[Path]
 
 
-def _signatures(request: WatchRequest) -> dict[Path, str]:
+def _signatures(request: WatchRequest) -> tuple[dict[Path, str], list[Path], set[Path]]:
+    """Of the files that a run would read; with the captures among them, and the photos."""
     if not request.images.is_dir():
         raise InputError(request.images, "there is no such folder", "Check that it is mounted")
-    suffixes = rgb.SUFFIXES | OTHER_PHOTO_SUFFIXES
-    paths = [path for path in visible_files(request.images) if path.suffix.lower() in suffixes]
-    signatures = {}
-    for path in filter(None, [*paths, request.metadata]):
+    names = {
+        path: path.relative_to(request.images).as_posix() for path in visible_files(request.images)
+    }
+    found, signatures = find_captures(names, request), {}
+    paths = [path for capture, _ in found for path in files_of(capture)]
+    paths += [p for p in names if p.suffix.lower() in IMAGE_SUFFIXES or p.name.lower() == SNAPSHOTS]
+    for path in filter(None, [*paths, request.project_file, *places_of(request)[1:]]):
         with suppress(OSError):
             signatures[path] = signature_of(path)
-    return signatures
+    photos = {capture.path for capture, camera in found if camera.modality in PHOTOS}
+    return signatures, [capture.path for capture, _ in found], photos
 
 
 def _is_recent(signature: str) -> bool:
@@ -64,17 +74,17 @@ def _decodes(path: Path) -> bool:
 def look(request: WatchRequest, memory: Path) -> Arrivals:
     """Only a file that is new and has stopped changing is opened."""
     last = Seen.model_validate_json(memory.read_bytes()) if memory.exists() else Seen()
-    now = _signatures(request)
+    now, captures, photos = _signatures(request)
     known = {*last.done.items(), *last.cut_short.items()}
     growing = set()
     if not known.issuperset(now.items()):
         sleep(request.settle)
-        earlier, now = now, _signatures(request)
+        earlier, (now, captures, photos) = now, _signatures(request)
         growing = {path for path in now if now[path] != earlier.get(path)}
     cut_short = {
         path: signature
         for path, signature in now.items()
-        if path.suffix.lower() in rgb.SUFFIXES
+        if path in photos
         and path not in growing
         and last.done.get(path) != signature
         and _is_recent(signature)
@@ -85,9 +95,9 @@ def look(request: WatchRequest, memory: Path) -> Arrivals:
     recipe = key_of(request.model_dump(mode="json"), code_version())
     if request.metadata in last.done and request.metadata not in now:
         raise InputError(str(request.metadata), "the table is gone", "Put it back")
-    if last.done and not now.keys() - {request.metadata}:
+    if last.done and not captures:
         raise InputError(request.images, "all the images are gone", "Check that it is mounted")
-    has_photos = any(path.suffix.lower() in rgb.SUFFIXES for path in ready)
+    has_photos = any(path in ready for path in captures)
     is_new = (ready, recipe) != (last.done, last.recipe) or not (
         request.out / "report.html"
     ).exists()

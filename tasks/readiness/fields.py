@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from phytoflow.store.errors import InputError, some
 from phytoflow.store.requests import DateOrder
 from phytoflow.tasks.readiness.dates import is_date, parse_dates
 from phytoflow.tasks.readiness.roles import plain
@@ -17,7 +16,6 @@ SAME_AS = {"plant": ["plantid"], "date": ["time"]} | {
 }
 CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp]\.?[Mm]\.?)?"
 NAME_CLOCK = r"([01]\d|2[0-3])[-_.h]?([0-5]\d)(?:[-_.]?[0-5]\d)?"
-RGB_NAMES = ("rgb", "vis", "visible", "colour", "color")
 
 
 def _aligns_plants(table: pd.DataFrame, day: str, roles: Mapping[str, str]) -> bool:
@@ -82,10 +80,3 @@ def other_columns(
     if roles.get("date") in own:
         own[roles["date"]] = fields["time"].dt.strftime("%Y-%m-%d")
     return own
-
-
-def require_rgb(table: pd.DataFrame, roles: Mapping[str, str], source: str | Path) -> None:
-    named = table[roles["modality"]].dropna().unique() if "modality" in roles else []
-    if others := [name for name in named if not plain(name).startswith(RGB_NAMES)]:
-        cause = f"the modality of some images is {some(others)}, and only RGB can be measured"
-        raise InputError(source, cause, "Keep the RGB photos in a folder of their own")

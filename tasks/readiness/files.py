@@ -1,10 +1,9 @@
-"""Find the photos in a folder, and checksum them where they lie."""
+"""Find the captures in a folder, and checksum their files where they lie."""
 
-import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,24 +14,31 @@ from phytoflow.store.errors import InputError, UnreadableImageError, some
 from phytoflow.store.hashing import digest_of_file, key_of
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
+from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.parallel import batches, each_image
 from phytoflow.tasks.readiness import rgb
+from phytoflow.tasks.readiness.cameras import Camera
+from phytoflow.tasks.readiness.captures import Found, files_of, find_captures
+from phytoflow.tasks.readiness.facilities import SNAPSHOTS
 from phytoflow.tasks.readiness.masks import MARK
+from phytoflow.tasks.readiness.walking import signature_of, visible_files
+from phytoflow.tasks.sensors.contract import Capture, Signal
+from phytoflow.tasks.sensors.registry import PHOTOS, SENSORS
 
-OTHER_PHOTO_SUFFIXES = frozenset(
-    {".arw", ".avif", ".bmp", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".nef", ".webp"}
-)
-SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
+UNREAD = "arw avif bmp cr2 cr3 dng gif heic heif nef webp fimg dumm raw dat bil las laz pcd"
+IMAGE_SUFFIXES = rgb.SUFFIXES | {f".{each}" for each in UNREAD.split()}
+"""Such a file is named if it is not measured."""
 
 
 @dataclass(frozen=True)
-class Photo:
+class RawFile:
     path: Path
     name: str
     """The path below the folder that the user named, with forward slashes."""
     sha256: str = ""
     taken: datetime | None = None
+    signature: str = ""
 
     @property
     def node(self) -> Node:
@@ -40,57 +46,61 @@ class Photo:
 
 
 @dataclass(frozen=True)
+class Photo(RawFile):
+    """A capture of any modality, under the name of its main file."""
+
+    camera: Camera = field(default=Camera.of(modality="rgb"), compare=False)
+    companions: Mapping[str, RawFile] = field(default_factory=dict, compare=False)
+
+    @property
+    def files(self) -> list[RawFile]:
+        return [self, *self.companions.values()]
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [file.node for file in self.files]
+
+    @property
+    def content(self) -> str:
+        """Stands for all that decides its values."""
+        if self.camera.modality in PHOTOS:
+            return self.sha256
+        others = {role: file.sha256 for role, file in self.companions.items()}
+        return key_of(self.sha256, others, self.camera.reading)
+
+    @contextmanager
+    def signal(self) -> Iterator[Signal]:
+        """What is made inside is sure to come from the bytes that were checksummed."""
+        capture = Capture(self.path, {role: file.path for role, file in self.companions.items()})
+        try:
+            yield SENSORS[str(self.camera.modality)].read(capture, self.camera.sensor_options)
+            if any(signature_of(file.path) != file.signature for file in self.files):
+                raise UnreadableImageError(self.path, "it changed during the run", "Run again")
+        except OSError as error:
+            raise UnreadableImageError(self.path, str(error.strerror)) from error
+
+
+@dataclass(frozen=True)
 class Folder:
     path: Path
     photos: list[Photo]
     unreadable: dict[str, str]
-    """The cause, by name, for the photos that cannot even be opened."""
+    """The cause, by name, for the captures that cannot even be opened."""
     unsupported: list[str]
+    indexes: list[RawFile]
+    """A facility's own lists of the images."""
 
 
-def _visible(root: Path) -> Iterator[tuple[str, list[str]]]:
-    def refuse(error: OSError) -> None:
-        raise InputError(error.filename, str(error.strerror), "Make the folder readable")
-
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
-        # Links are followed, so a folder can be met twice, or inside itself.
-        if (real := os.path.realpath(folder)) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n not in SYSTEM_FOLDERS)
-        yield folder, [name for name in names if name[0] != "."]
-
-
-def visible_files(root: Path) -> list[Path]:
-    return sorted(Path(folder, name) for folder, names in _visible(root) for name in names)
-
-
-def signature_of(path: Path | str) -> str:
-    """Copying tools restore the modification time, but nothing can restore the change time."""
-    status = os.stat(path)  # noqa: PTH116
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def state_of(*places: Path | None) -> str:
-    """Changes with any file in these folders, or any of these files. Paths would be 3× slower."""
-    signatures = []
-    for place in filter(None, places):
-        found = _visible(place) if place.is_dir() else [(str(place.parent), [place.name])]
-        for path in (f"{folder}/{name}" for folder, names in found for name in names):
-            with suppress(OSError):
-                signatures.append(path + signature_of(path))
-    return key_of(sorted(signatures))
-
-
-def _facts(path: Path, known: dict[str, Any] | None, checksum: bool) -> dict[str, Any]:
+def _facts(
+    path: Path, known: dict[str, Any] | None, is_photo: bool, checksum: bool
+) -> dict[str, Any]:
     """The catalog's row for a file. An unchanged file is not opened."""
     try:
         signature = signature_of(path)
         if not known or known["signature"] != signature:
-            with rgb.opened(path) as image:
-                known = {"path": str(path), "signature": signature, "sha256": None, "taken": None}
+            known = {"path": str(path), "signature": signature, "sha256": None, "taken": None}
+            known["is_mask"] = False
+            with suppress(*() if is_photo else [UnreadableImageError]), rgb.opened(path) as image:
                 known["is_mask"] = image.info.get("Software") == MARK
                 with suppress(OSError, ValueError, SyntaxError):  # Damaged EXIF spoils no pixel.
                     known["taken"] = rgb.time_taken(image)
@@ -101,51 +111,97 @@ def _facts(path: Path, known: dict[str, Any] | None, checksum: bool) -> dict[str
     return known
 
 
+def _all_facts(
+    workspace: Workspace, paths: list[Path], photos: Collection[Path], checksum: bool
+) -> dict[Path, dict[str, Any] | UnreadableImageError]:
+    for path in paths:
+        if re.search("[\ud800-\udfff]", str(path)):
+            raise InputError(ascii(str(path)), "the name is not valid UTF-8", "Rename the file")
+    catalog, workers = workspace.catalog, workspace.settings.workers
+    rows = catalog.rows_with(schema.files.c.path, [str(path) for path in paths])
+    known = {Path(row["path"]): dict(row) for row in rows}
+    # Listing is quick, and a bar for it would only be noise.
+    progress = Progress("Checksumming", len(paths) if checksum else 0)
+    found: dict[Path, dict[str, Any] | UnreadableImageError] = {}
+    for batch in batches(paths, 4 * workers):
+        outcomes = each_image(
+            lambda path: _facts(path, known.get(path), path in photos, checksum),
+            batch,
+            workers,
+            progress,
+        )
+        found |= dict(zip(batch, outcomes, strict=True))
+        changed = [
+            f for path in batch if isinstance(f := found[path], dict) and f != known.get(path)
+        ]
+        with catalog.transaction() as connection:
+            replace_rows(connection, schema.files, changed)
+    return found
+
+
 def no_usable_image(images: Path, unreadable: dict[str, str]) -> InputError:
     causes = some((f"{name}: {cause}" for name, cause in unreadable.items()), 3)
     return InputError(images, f"no image here can be read ({causes})", "Check the files")
 
 
-def scan(
-    workspace: Workspace, images: Path, *, checksum: bool, only: Collection[Path] | None = None
-) -> Folder:
-    """`only` stands in for the folder's files, so that those still being copied can be left out."""
+def _listed(request: RunRequest, only: Collection[Path] | None) -> tuple[dict[Path, str], Found]:
+    """The files that the user named, and their captures. One file's partners lie beside it."""
+    images = request.images
+    if images.is_dir():
+        paths = visible_files(images) if only is None else sorted(only)
+        names = {path: path.relative_to(images).as_posix() for path in paths}
+        return names, find_captures(names, request)
     if not images.exists():
         raise InputError(images, "there is no such folder", "Check the path")
-    root, paths = images.parent, [images]
-    if images.is_dir():
-        root, paths = images, visible_files(images) if only is None else sorted(only)
-    names = {path: path.relative_to(root).as_posix() for path in paths}
-    candidates = [path for path in paths if path.suffix.lower() in rgb.SUFFIXES]
-    unsupported = [names[path] for path in paths if path.suffix.lower() in OTHER_PHOTO_SUFFIXES]
-    for path in candidates:
-        if re.search("[\ud800-\udfff]", str(path)):
-            raise InputError(ascii(str(path)), "the name is not valid UTF-8", "Rename the file")
+    beside = {path: path.name for path in sorted(images.parent.iterdir()) if path.is_file()}
+    found = [each for each in find_captures(beside, request) if images in files_of(each[0])]
+    return (names := {images: images.name}), found or find_captures(names, request)
 
-    catalog, workers = workspace.catalog, workspace.settings.workers
-    rows = catalog.rows_with(schema.files.c.path, [str(path) for path in candidates])
-    known = {Path(row["path"]): dict(row) for row in rows}
-    # Listing is quick, and a bar for it would only be noise.
-    progress = Progress("Checksumming", len(candidates) if checksum else 0)
+
+def scan(
+    workspace: Workspace,
+    request: RunRequest,
+    *,
+    checksum: bool,
+    only: Collection[Path] | None = None,
+) -> Folder:
+    """`only` stands in for the folder's files, so that those still being copied can be left out."""
+    images, (names, found) = request.images, _listed(request, only)
+    indexes = [path for path in names if path.name.lower() == SNAPSHOTS]
+    used = list(dict.fromkeys([*(path for each, _ in found for path in files_of(each)), *indexes]))
+    shots = {capture.path for capture, camera in found if camera.modality in PHOTOS}
+    facts = _all_facts(workspace, used, shots, checksum)
+
+    def fields(path: Path) -> tuple[Any, ...]:
+        row, name = facts[path], names.get(path, path.name)
+        if isinstance(row, UnreadableImageError):
+            return path, name
+        return path, name, row["sha256"] or "", row["taken"], row["signature"]
+
     photos, unreadable = [], {}
-    for batch in batches(candidates, 4 * workers):
-        outcomes = each_image(lambda p: _facts(p, known.get(p), checksum), batch, workers, progress)
-        changed = []
-        for path, facts in zip(batch, outcomes, strict=True):
-            if isinstance(facts, UnreadableImageError):
-                unreadable[names[path]] = facts.cause
-                photos.append(Photo(path, names[path]))
-                continue
-            if facts != known.get(path):
-                changed.append(facts)
-            if not facts["is_mask"]:
-                photos.append(Photo(path, names[path], facts["sha256"] or "", facts["taken"]))
-        with catalog.transaction() as connection:
-            replace_rows(connection, schema.files, changed)
-
+    for capture, camera in found:
+        companions = {role: RawFile(*fields(path)) for role, path in capture.companions.items()}
+        photo = replace(Photo(*fields(capture.path)), camera=camera, companions=companions)
+        rows = [facts[file.path] for file in photo.files]
+        if failed := next((row for row in rows if isinstance(row, UnreadableImageError)), None):
+            unreadable[photo.name] = failed.about(photo.path)
+            photos.append(replace(photo, sha256=""))
+        elif isinstance(rows[0], dict) and not rows[0]["is_mask"]:
+            photos.append(photo)
+    others = [
+        n
+        for path, n in names.items()
+        if path.suffix.lower() in IMAGE_SUFFIXES and path not in facts
+    ]
     if not photos:
-        fix = f"Convert {some(unsupported, 3)}" if unsupported else "Name the folder of the photos"
-        raise InputError(images, "there is no PNG, JPEG or TIFF image here", fix)
+        kind = request.modality or "PNG, JPEG or TIFF"
+        fix = (
+            f"Convert {some(others, 3)}, or name the modality"
+            if others
+            else "Name the folder of the photos"
+        )
+        raise InputError(images, f"there is no {kind} image here", fix)
     if len(unreadable) == len(photos):
         raise no_usable_image(images, unreadable)
-    return Folder(root, photos, unreadable, unsupported)
+    root = images if images.is_dir() else images.parent
+    return Folder(root, photos, unreadable, others, [RawFile(*fields(path)) for path in indexes])

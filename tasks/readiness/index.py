@@ -9,6 +9,7 @@ from phytoflow.store import schema
 from phytoflow.store.catalog import Catalog, add_rows, replace_rows
 from phytoflow.store.hashing import key_of
 from phytoflow.store.requests import RunRequest
+from phytoflow.tasks.readiness.cells import Cells
 from phytoflow.tasks.readiness.linking import Links
 
 GENERIC_FOLDERS = frozenset({"images", "img", "photos", "pictures", "raw", "rgb", "data"})
@@ -54,7 +55,7 @@ def write_index(connection: Connection, links: Links, request: RunRequest) -> No
         delete(schema.observations).where(schema.observations.c.experiment.in_(names))
     )
     design = ["genotype", "treatment", "tray"]
-    checksums = {photo.name: photo.sha256 or None for photo in links.folder.photos}
+    checksums = {name: photo.sha256 or None for name, photo in links.photo_of.items()}
     rows = [
         fields
         | {"image": name, "sha256": checksums[name], "metadata": own | labels}
@@ -80,7 +81,7 @@ def write_lineage_ids(connection: Connection, traits: pd.DataFrame) -> None:
         )
         .values(lineage_id=bindparam("the_lineage_id"))
     )
-    keys = traits[["experiment", "image", "lineage_id"]].add_prefix("the_")
+    keys = traits[["experiment", "lineage_id"]].assign(image=traits.index).add_prefix("the_")
     connection.execute(statement, _records(keys))
 
 
@@ -90,3 +91,17 @@ def is_all_measured(catalog: Catalog, experiment: str) -> bool:
         column.experiment == experiment, column.sha256.is_not(None), column.lineage_id.is_(None)
     )
     return not catalog.rows(lacking.limit(1))
+
+
+def found_cells(catalog: Catalog, links: Links) -> Cells:
+    """The plants that the last run found in each tray with no grid and no regions."""
+    if not (images := links.unplanned):
+        return {}
+    column = schema.observations.c
+    query = select(column.image, column.cell).where(
+        column.experiment.in_(list(links.fields["experiment"].unique())), column.cell.is_not(None)
+    )
+    cells: Cells = {name: [] for name in images}
+    for row in catalog.rows(query):
+        cells.get(row["image"].removesuffix(f"#{row['cell']}"), []).append(row["cell"])
+    return cells

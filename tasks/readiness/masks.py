@@ -10,7 +10,9 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from phytoflow.store.arrays import Mask
+from phytoflow.store.artifacts import Artifacts
 from phytoflow.store.errors import InputError, UnreadableImageError
+from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.readiness.rgb import opened, read_rgb
 
 MARK = "phytoflow mask"
@@ -58,3 +60,7 @@ def mask_paths(names: Iterable[str], out: Path) -> dict[str, Path]:
             raise InputError(path, "a mask would overwrite this file", "Choose another --out")
         owners[path] = name
     return {name: path for path, name in owners.items()}
+
+
+def stored_mask(artifacts: Artifacts, node: Node) -> Mask:
+    return unpack_mask(artifacts.get(str(node.sha256)))

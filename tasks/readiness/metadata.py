@@ -1,17 +1,17 @@
 """Join a user's metadata table to the photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from phytoflow.store.errors import InputError, some
 from phytoflow.store.requests import RunRequest
+from phytoflow.tasks.readiness.cell_table import ListedCells, by_tray
 from phytoflow.tasks.readiness.fields import (
     common_fields,
     other_columns,
-    require_rgb,
     settle_time_roles,
 )
 from phytoflow.tasks.readiness.files import Photo
@@ -19,6 +19,7 @@ from phytoflow.tasks.readiness.matching import match_by_image, match_by_plant
 from phytoflow.tasks.readiness.plant_ids import plants_in_names
 from phytoflow.tasks.readiness.roles import assign_roles, header_weight, plain
 from phytoflow.tasks.readiness.tables import read_table
+from phytoflow.tasks.sensors.registry import ALIASES
 
 PER_IMAGE_ROLES = frozenset({"round", "date", "time", "day", "view", "angle"})
 
@@ -33,11 +34,10 @@ class Joined:
     unused_lines: list[int]
     plants: "pd.Series[str]"
     """The plant that each photo's name shows, whether or not a row was found for it."""
+    cells: ListedCells | None
 
 
-def _roles(table: pd.DataFrame, request: RunRequest, source: Path) -> dict[str, str]:
-    filled = [name for name in table if table[name].notna().any()]
-    roles = assign_roles(map(str, filled), request.columns, source)
+def _settled(table: pd.DataFrame, roles: dict[str, str], source: Path) -> dict[str, str]:
     if "image" in roles:
         return settle_time_roles(table, roles)
     if "plant" not in roles:
@@ -49,13 +49,30 @@ def _roles(table: pd.DataFrame, request: RunRequest, source: Path) -> dict[str, 
     return settle_time_roles(table, roles)
 
 
-def join_table(
-    photos: Sequence[Photo], named: pd.DataFrame, request: RunRequest, source: Path
+def _require_modalities(named: "pd.Series[str]", photos: Sequence[Photo], source: Path) -> None:
+    """A picture from another camera must not be measured as if it were a photo."""
+    said = named.dropna().map(plain).to_dict()
+    for photo in (each for each in photos if each.name in said):
+        modality = photo.camera.modality
+        if ALIASES.get(name := said[photo.name]) != modality and not name.startswith(str(modality)):
+            cause = f"it says that {photo.name} is {name}, but the file was taken as {modality}"
+            raise InputError(source, cause, "Pass --modality, or describe it in a project file")
+
+
+def _join(
+    photos: Sequence[Photo],
+    named: pd.DataFrame,
+    request: RunRequest,
+    table: pd.DataFrame,
+    source: Path,
 ) -> Joined:
-    """`named` has the common fields that the photos' names gave."""
-    chosen = {plain(name) for name in request.columns.values()} - {""}
-    table = read_table(source, lambda name: 10 if plain(name) in chosen else header_weight(name))
-    roles = _roles(table, request, source)
+    filled = [str(name) for name in table if table[name].notna().any()]
+    roles, cells = assign_roles(filled, request.columns, source), None
+    if photos[0].camera.has_cells:
+        table, roles, cells = by_tray(table, roles, source)
+    else:
+        roles.pop("cell", None)
+    roles = _settled(table, roles, source)
     listed = common_fields(table, roles, request.date_order, source)
     key = roles.get("image") or roles["plant"]
     if "image" in roles:
@@ -74,7 +91,8 @@ def join_table(
         )
         raise InputError(source, cause, "Check the table, or pass --pattern or --column image=NAME")
     lines, names = list(matches.values()), list(matches)
-    require_rgb(table.loc[lines], roles, source)
+    if "modality" in roles and "image" in roles:
+        _require_modalities(table.loc[lines, roles["modality"]].set_axis(names), photos, source)
     fields = listed.loc[lines].set_axis(names)
     if "image" not in roles:
         # Such a row is found by the photo's own time, and the photo's 007 is the table's 7.
@@ -83,4 +101,30 @@ def join_table(
         fields["plant_id"] = fields["plant_id"].mask(padded.str.isdigit().fillna(False), padded)
     own = other_columns(table, roles, listed).loc[lines].set_axis(names)
     unused_lines = sorted(set(table.drop_duplicates().index) - set(lines))
-    return Joined(fields, own, roles, unused_lines, named["plant_id"])
+    if cells:
+        cells = replace(cells, head_of=matches)
+    if photos[0].camera.has_cells and "tray" in roles:
+        del roles["plant"]
+    return Joined(fields, own, roles, unused_lines, named["plant_id"], cells)
+
+
+def join_table(
+    photos: Sequence[Photo], named: pd.DataFrame, request: RunRequest, source: Path
+) -> Joined:
+    """`named` has the common fields that the photos' names gave. Trays are joined apart."""
+    chosen = {plain(name) for name in request.columns.values()} - {""}
+    table = read_table(source, lambda name: 10 if plain(name) in chosen else header_weight(name))
+    groups = ([each for each in photos if each.camera.has_cells == kind] for kind in (False, True))
+    parts = [
+        _join(group, named.loc[[photo.name for photo in group]], request, table, source)
+        for group in groups
+        if group
+    ]
+    return Joined(
+        pd.concat(part.fields for part in parts),
+        pd.concat(part.own_columns for part in parts),
+        parts[-1].roles | parts[0].roles,
+        sorted(set(parts[0].unused_lines).intersection(parts[-1].unused_lines)),
+        pd.concat([part.plants for part in parts]),
+        parts[-1].cells,
+    )

@@ -8,8 +8,13 @@ import pandas as pd
 
 from phytoflow.store.errors import InputError
 from phytoflow.tasks.readiness.dates import DATE_IN_NAME
-from phytoflow.tasks.readiness.rgb import SUFFIXES
+from phytoflow.tasks.readiness.rgb import SUFFIXES as PHOTO_SUFFIXES
 
+SUFFIXES = PHOTO_SUFFIXES | {
+    f".{each}" for each in "fimg dumm npy raw dat bin bil bip bsq img hdr csv txt ply xyz".split()
+}
+FRAME = re.compile(r"(?i)_(data|fm|f?max|fv_fm)$")
+"""What the main file of a capture adds to its name."""
 CONVENTION = "{experiment}__{plant}__{round}"
 _CONVENTION_FIELDS = ("experiment", "plant", "round", "view")
 _PIECE = re.compile(r"(\{[^{}]*\}|\*+)")
@@ -64,7 +69,7 @@ def fields_by_pattern(names: Sequence[str], pattern: str) -> pd.DataFrame:
 
 def fields_by_convention(names: Sequence[str]) -> pd.DataFrame:
     """A row for each name like experiment__plant__round, which may go on with __view."""
-    parts = {name: PurePosixPath(name).stem.split("__") for name in names}
+    parts = {name: FRAME.sub("", PurePosixPath(name).stem).split("__") for name in names}
     found = {
         name: dict(zip(_CONVENTION_FIELDS, fields, strict=False))
         for name, fields in parts.items()

@@ -20,6 +20,7 @@ USUAL_NAMES = {
         "treatment_group",
         "experiment": "experiment experiment_id experiment_name",
         "tray": "tray tray_id plate plate_id",
+        "cell": "cell cell_id well well_id",
         "round": "round round_id round_order round_number imaging_round timepoint session",
         "date": "date imaging_date image_date capture_date measuring_date measurement_date "
         "acquisition_date photo_date date_taken datetime timestamp",

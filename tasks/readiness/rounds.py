@@ -25,8 +25,8 @@ def round_number(label: str) -> float | None:
 
 
 def _series(fields: pd.DataFrame) -> "pd.Series[int]":
-    """A number for each plant and view."""
-    return fields.groupby(["experiment", "plant_id", "view"], dropna=False).ngroup()
+    """A number for each plant, modality and view."""
+    return fields.groupby(["experiment", "plant_id", "modality", "view"], dropna=False).ngroup()
 
 
 def _from_times(fields: pd.DataFrame) -> "pd.Series[float]":

@@ -1,6 +1,6 @@
 """AI-readiness, as Prefect tasks."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from phytoflow.lineage.recorder import Recorder
@@ -11,7 +11,8 @@ from phytoflow.store.lineage_records import Node
 from phytoflow.store.listings import Listing
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.prefect_task import stage_task
-from phytoflow.tasks.readiness.files import Folder, scan
+from phytoflow.tasks.readiness.cells import Cells, by_plant
+from phytoflow.tasks.readiness.files import Folder, RawFile, scan
 from phytoflow.tasks.readiness.index import default_experiment, write_index
 from phytoflow.tasks.readiness.linking import PLANT, Links, link
 
@@ -19,38 +20,57 @@ CHECKSUM = Stage("checksum", 1)
 LINK = Stage("link", 1)
 
 
-def _moved(recorder: Recorder, folder: Folder) -> list[Row]:
+def _moved(recorder: Recorder, files: Iterable[RawFile]) -> list[Row]:
     """The lineage knows an image by its checksum; this keeps the path beside it alive."""
-    nodes = {photo.sha256: photo.node for photo in folder.photos}
-    known = recorder.workspace.catalog.rows_with(schema.nodes.c.id, nodes)
-    return [vars(nodes[row["id"]]) for row in known if not Path(row["details"]["path"]).exists()]
+    by_digest = {file.sha256: file for file in files}
+    known = recorder.workspace.catalog.rows_with(schema.nodes.c.id, by_digest)
+    return [
+        vars(file.node)
+        for row in known
+        if (was := row["details"]["path"]) != str((file := by_digest[row["id"]]).path)
+        and not Path(was).exists()
+    ]
+
+
+def _listing(recorder: Recorder, place: Path, files: Collection[RawFile]) -> Node:
+    listing = Listing(images={file.name: file.sha256 for file in files})
+    digest = recorder.workspace.artifacts.put(listing.model_dump_json().encode())
+    node = Node(digest, "listing", place.name, digest, {"images": len(files)})
+    recorder.attach("input", [(node, place)])
+    return node
 
 
 @stage_task(CHECKSUM)
 def checksum_images(
-    recorder: Recorder, images: Path, only: Collection[Path] | None = None
+    recorder: Recorder, request: RunRequest, only: Collection[Path] | None = None
 ) -> Folder:
+    images = request.images
     with recorder.step(CHECKSUM, images=str(images)) as step:
-        folder = scan(recorder.workspace, images, checksum=True, only=only)
-        moved = _moved(recorder, folder)
+        folder = scan(recorder.workspace, request, checksum=True, only=only)
+        files = {file.path: file for photo in folder.photos for file in photo.files}
+        moved = _moved(recorder, files.values())
         step.writes.append(lambda connection: replace_rows(connection, schema.nodes, moved))
         step.metrics |= {"images": len(folder.photos), "images_unreadable": len(folder.unreadable)}
-        listing = Listing(images={photo.name: photo.sha256 for photo in folder.photos})
-        digest = recorder.workspace.artifacts.put(listing.model_dump_json().encode())
-    node = Node(digest, "listing", images.name, digest, {"images": len(folder.photos)})
-    recorder.attach("input", [(node, images)])
-    recorder.tracker.log_dataset(node, images)
+    # A reference or a lookup table may lie elsewhere.
+    for path in [each for each in files if not f"{each}/".startswith(f"{images}/")]:
+        _listing(recorder, path, [files.pop(path)])
+    listing = _listing(recorder, images, [*files.values(), *folder.indexes])
+    recorder.tracker.log_dataset(listing, images)
     return folder
 
 
 @stage_task(LINK)
-def link_metadata(recorder: Recorder, folder: Folder, request: RunRequest) -> Links:
+def link_metadata(
+    recorder: Recorder, folder: Folder, request: RunRequest, find_cells: Callable[[Links], Cells]
+) -> Links:
+    """`find_cells` names the plants of the trays that have no grid and no regions."""
     parameters = request.model_dump(
         mode="json", include={"metadata", "pattern", "columns", "date_order", "view"}
     )
     with recorder.step(LINK, **parameters) as step:
         default = default_experiment(recorder.workspace.catalog, request.images)
         links = link(folder, request, default)
+        links = by_plant(links, find_cells(links), request)
         if links.title == default:
             recorder.pin(experiment=default)
         step.writes.append(lambda connection: write_index(connection, links, request))

@@ -1,5 +1,7 @@
 """Say what was understood of an experiment, so that a user can check it before the work."""
 
+from collections import Counter
+
 from phytoflow.store.errors import counted, some
 from phytoflow.tasks.readiness.linking import PLANT, Links
 from phytoflow.tasks.readiness.names import without_suffix
@@ -30,12 +32,27 @@ def summarise(links: Links) -> list[tuple[str, str]]:
     if len(fields) > 1 and (fields["plant_id"] == fields.index.map(without_suffix)).all():
         plants += " (one for each image; name the plants in --metadata or --pattern)"
     views = distinct("view") or "not known"
-    if not fields["view"].str.startswith(("side", "top")).all():
+    shoots = fields[(fields["modality"] == "rgb") & fields["cell"].isna()]
+    if not shoots["view"].str.startswith(("side", "top")).all() and not links.unplanned:
         views += " (for photos from the side, --view side measures height from the plant's base)"
-    repeats = int(fields.dropna(subset="round").duplicated([*PLANT, "round", "view"]).sum())
+    repeats = int(
+        fields.dropna(subset="round").duplicated([*PLANT, "round", "modality", "view"]).sum()
+    )
+    cameras = [photo.camera for photo in links.photos]
+    kinds = Counter(str(camera.modality).replace("rgb", "RGB") for camera in cameras)
+    named = Counter(camera.name or "no camera" for camera in cameras)
+    if links.unplanned and fields["cell"].isna().all():
+        plants = "to be found in the images"
     lines = [
         ("Experiment", links.title),
-        ("Images", f"{len(fields):,} RGB"),
+        ("Images", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())),
+        (
+            "Cameras",
+            some((f"{name} ({count:,})" for name, count in named.items()), 12)
+            if any(camera.name for camera in cameras)
+            else "",
+        ),
+        ("Trays", distinct("tray") if any(camera.has_cells for camera in cameras) else ""),
         ("Plants", plants),
         ("Rounds", _rounds(links)),
         ("Views", views),
@@ -43,7 +60,7 @@ def summarise(links: Links) -> list[tuple[str, str]]:
         ("Treatments", distinct("treatment")),
         ("File names", links.pattern or ""),
         ("Columns used", ", ".join(f"{role}={name}" for role, name in links.roles.items())),
-        ("No match", listed("image", links.unmatched)),
+        ("No match", listed("cell" if links.listed_cells else "image", links.unmatched)),
         ("No round", listed("image", list(fields.index[fields["round"].isna()]))),
         ("No image", listed("table row", [f"line {line}" for line in links.unused_lines])),
         (
@@ -53,7 +70,7 @@ def summarise(links: Links) -> list[tuple[str, str]]:
             if repeats
             else "",
         ),
-        ("Not PNG, JPEG or TIFF", listed("image", folder.unsupported)),
+        ("Not measured", listed("file", folder.unsupported)),
         ("Unreadable", listed("image", list(folder.unreadable))),
         *(("Note", note) for note in links.notes),
     ]

@@ -16,8 +16,8 @@ NUMBER = re.compile(
 )
 IN_WORDS = (
     r"\b(?:twice|half|halv\w+|doubl\w+|tripl\w+|thirds?|quarters?|\w*fold|per ?cent|dozen"
-    r"|(?:two|three|four|five|six|seven|eight|nine|ten) times|\w+teen|(?:twen|thir|for|fif|six|seven"
-    r"|eigh|nine)ty|hundreds?|thousands?)\b"
+    r"|(?:two|three|four|five|six|seven|eight|nine|ten) times|\w+teen|(?:twen|thir|for|fif|six"
+    r"|seven|eigh|nine)ty|hundreds?|thousands?)\b"
 )
 HIGHEST = r"\b(?:highest|most|best|tallest|largest|biggest|greatest|widest|fastest|top|leads?)\b"
 LOWEST = r"\b(?:lowest|least|worst|shortest|smallest|narrowest|slowest|poorest|bottom|last)\b"

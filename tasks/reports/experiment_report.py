@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phytoflow.store.artifacts import Artifacts
+from phytoflow.store.errors import counted
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.analysis.ranking import Comparison
 from phytoflow.tasks.reports import wording
@@ -19,7 +20,8 @@ from phytoflow.tasks.reports.growth_chart import (
     round_places,
 )
 from phytoflow.tasks.reports.pages import data_uri, render_page
-from phytoflow.tasks.traits.definitions import BY_NAME, FLAGS
+from phytoflow.tasks.sensors.registry import BY_NAME, SENSORS
+from phytoflow.tasks.traits.definitions import FLAGS
 from phytoflow.tasks.traits.quality import flag_counts, has_flag
 
 MAX_OVERLAYS = 120
@@ -51,14 +53,41 @@ def _shown(traits: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([flagged.head(MAX_OVERLAYS - room), sample])
 
 
+def _by_image(traits: pd.DataFrame) -> pd.DataFrame:
+    """One row stands for a tray, with its plants' flags. An empty cell is no cause for doubt."""
+    if "cell" not in traits:
+        return traits.assign(caption="")
+    is_cell = traits["cell"].notna()
+    plants = traits[is_cell & ~has_flag(traits, "empty")]
+    raised = plants["qc"].str.split(";").explode()
+    flags = raised[raised != ""].groupby(plants["image"]).unique().to_dict()
+    trays = traits[is_cell].drop_duplicates("image")
+    counts = trays["image"].map(plants["image"].value_counts()).fillna(0)
+    trays = trays.assign(
+        qc=[";".join(flags.get(image, ())) for image in trays["image"]],
+        caption=[
+            f"tray {tray}: {counted(int(n), 'plant')}"
+            for tray, n in zip(trays["tray"], counts, strict=True)
+        ],
+        base_y_px=np.nan,
+        lineage_id="",
+    )
+    return pd.concat([traits[~is_cell].assign(caption=""), trays])
+
+
 def _overlays(contents: Contents, artifacts: Artifacts) -> list[dict[Any, Any]]:
     traits = contents.traits
-    cards = _shown(traits[traits["image"].isin(contents.measured)]).to_dict("records")
+    cards = _shown(_by_image(traits[traits["image"].isin(contents.measured)])).to_dict("records")
     for card in cards:
         node = contents.measured[card["image"]]
         start, end = node.details["overlay_rows"]
-        base = (card["base_y_px"] - start) / (end - start)
+        base = (card.get("base_y_px", np.nan) - start) / (end - start)
         card["picture"] = data_uri(artifacts.get(str(node.sha256)), "jpeg")
+        headline = SENSORS[card["modality"]].headline
+        card["caption"] = card["caption"] or ", ".join(
+            f"{wording.trait_word(name)} {wording.number(card[name])} {BY_NAME[name].unit}"
+            for name in ([headline] if headline else ["area_px", "height_px"])
+        ).removesuffix(" ratio")
         card["base_percent"] = round(100 * base, 1) if 0 <= base <= 1 else None
     return cards
 
@@ -74,7 +103,8 @@ def _curves(comparison: Comparison) -> str | None:
     }
     ranked = [each.entries for each in comparison.rankings if len(each.entries)]
     leaders = list(pd.concat(ranked).sort_index(kind="stable")["name"]) if ranked else []
-    points = curve_points(rows, [comparison.trait], places)
+    trait = BY_NAME[comparison.trait]
+    points = curve_points(rows, {trait.name: wording.trait_label(trait.word, trait.unit)}, places)
     return growth_chart(points, comparison.ranked, leaders, windows)
 
 

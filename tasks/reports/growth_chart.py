@@ -10,7 +10,7 @@ import pandas as pd
 from phytoflow.store.arrays import Column
 from phytoflow.tasks.reports.pages import data_uri, render_page
 from phytoflow.tasks.reports.palette import COLOURS, GREY, short
-from phytoflow.tasks.reports.wording import round_times, trait_label
+from phytoflow.tasks.reports.wording import round_times
 
 MAX_PANELS = 12
 MAX_LINES = 1000
@@ -25,21 +25,23 @@ def round_places(rows: pd.DataFrame) -> Column:
     return rows.groupby("round")["round"].first() if times is None else times
 
 
-def curve_points(rows: pd.DataFrame, traits: Sequence[str], places: Column) -> pd.DataFrame:
-    """LABELS, x, trait and value. A view that only some rounds have would put steps in a line."""
+def curve_points(rows: pd.DataFrame, traits: Mapping[str, str], places: Column) -> pd.DataFrame:
+    """LABELS, x, trait and value, for the columns whose labels `traits` gives."""
+    # A view that only some rounds have would put steps in a plant's line.
     if rows["view"].nunique(dropna=False) > 1:
         rounds = rows.groupby(["plant_id", "view"], dropna=False)["round"].transform("nunique")
-        rows = rows[rounds == rounds.groupby(rows["plant_id"]).transform("max")]
-    rows = rows.reindex(columns=[*LABELS, "round", *traits])
+        rows = rows[rounds == rounds.groupby([rows["plant_id"], rows["modality"]]).transform("max")]
+    rows = rows.reindex(columns=[*LABELS, "round", *traits]).rename(columns=traits)
     points = rows.groupby([*LABELS, "round"], dropna=False).mean().reset_index()
-    points = points.rename(columns={trait: trait_label(trait) for trait in traits})
     points["x"] = points.pop("round").map(places)
     return points.melt([*LABELS, "x"], var_name="trait").dropna(subset="value")
 
 
 def _value_ticks(values: Column) -> list[float]:
-    """Round numbers that take in 0 and all the values."""
-    low, high = min(values.min(), 0), max(values.max(), 0)
+    """Round numbers that take in all the values, and 0 unless that would flatten them."""
+    low, high = values.min(), values.max()
+    if max(abs(low), abs(high)) < 3 * (high - low) or low == high:
+        low, high = min(low, 0), max(high, 0)
     rough = (high - low or 1) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)

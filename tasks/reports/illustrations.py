@@ -9,7 +9,7 @@ from phytoflow.tasks.analysis.design import Design
 from phytoflow.tasks.analysis.plant_values import PlantValues
 from phytoflow.tasks.reports.answers import Answer
 from phytoflow.tasks.reports.growth_chart import curve_points, round_places
-from phytoflow.tasks.reports.wording import number
+from phytoflow.tasks.reports.wording import number, trait_label
 
 PICTURED = 2
 """Of the highest plants, and as many of the lowest."""
@@ -38,16 +38,19 @@ def illustrated(
     measured: Mapping[str, Node],
     artifacts: Artifacts,
 ) -> Answer:
-    traits = [design.traits[name] for name in found.formula.names if name in design.traits]
+    units = {
+        name: design.traits[name].unit for name in found.formula.names if name in design.traits
+    }
+    labels = {name: trait_label(name, unit) for name, unit in units.items()}
     places, (first, last) = round_places(found.rows), found.window
     return replace(
         answer,
-        curves=curve_points(found.rows, [trait.name for trait in traits], places),
+        curves=curve_points(found.rows, labels, places),
         window=(places[first], places[last]),
         overlays=_overlays(artifacts, found, measured),
         subjects=design.outline.subjects,
         terms=[
-            *filter(None, [found.formula.text, found.unit, *(trait.unit for trait in traits)]),
+            *filter(None, [found.formula.text, found.unit, *units.values()]),
             *found.labels.values(),
             *design.outline.levels.get("treatment", []),
         ],

@@ -55,13 +55,19 @@ class RunResult:
     segmented: int
     """How many images the model had to look at; the other masks were there already."""
     measured: int
+    joined: dict[str, pd.DataFrame]
+    """By plant and round: `combined`, if there are several modalities, and any `spectra`."""
 
     @property
     def facts(self) -> list[tuple[str, object]]:
-        usable = len(self.traits) - len(self.unreadable)
+        usable = self.traits["image"].nunique() - len(self.unreadable)
         work = f"{self.segmented} segmented now, {usable - self.segmented} reused"
+        noun = "row" if "cell" in self.traits else "image"
         flags = [
-            ("Flagged", f"{flag}, {counted(count, 'image')}. {FLAGS[flag]}")
+            (
+                "Flagged",
+                f"{flag}, {counted(count, noun)}. {FLAGS[flag]}",
+            )
             for flag, count in flag_counts(self.traits).items()
             if count and flag != "unreadable"
         ]
@@ -71,6 +77,7 @@ class RunResult:
             *flags,
             *_leaders(self.comparisons),
             ("Traits", self.report.with_name("traits.csv")),
+            *(("", self.report.with_name(f"{name}.csv")) for name in self.joined),
             ("Report", self.report),
             ("Run", self.run_id),
         ]

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from phytoflow.store.arrays import Mask, Rgb
+from phytoflow.store.arrays import Integers, Mask, Rgb
 from phytoflow.tasks.segmentation.preparation import rescaled, tone_curve
+from phytoflow.tasks.trays.layout import Layout
 
 SIDE = 420
 MEASURED = (255, 0, 200)
 PRUNED = (0, 200, 255)
+CELL = (255, 220, 0)
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,33 @@ def _window(found: Mask) -> tuple[slice, slice]:
     return window[0], window[1]
 
 
-def draw_overlay(rgb: Rgb, found: Mask, plant: Mask) -> Overlay:
-    window = _window(found)
+def _label_cells(picture: Rgb, labels: Integers, layout: Layout) -> None:
+    height, width = picture.shape[:2]
+    small = cv2.resize(labels.astype(np.uint16), (width, height), interpolation=cv2.INTER_NEAREST)
+    picture[(small > 0) & (cv2.dilate(small, np.ones((2, 2), np.uint8)) > small)] = MEASURED
+    for name, cell in layout.resized(picture.shape).cells.items():
+        outline = np.round(cell.outline).astype(np.int32)
+        cv2.polylines(picture, [outline], True, CELL, 1, cv2.LINE_AA)
+        corner = outline[outline.sum(axis=1).argmin()] + (3, 12)
+        cv2.putText(
+            picture, name, corner.tolist(), cv2.FONT_HERSHEY_SIMPLEX, 0.4, CELL, 1, cv2.LINE_AA
+        )
+
+
+def draw_overlay(rgb: Rgb, found: Mask, labels: Integers, layout: Layout | None) -> Overlay:
+    """A tray is shown whole, and larger."""
+    window = (slice(0, len(found)), slice(0, found.shape[1])) if layout else _window(found)
     height, width = found[window].shape
-    shape = [max(1, round(SIDE * side / max(height, width))) for side in (height, width)]
+    longest, plant = 2 * SIDE if layout else SIDE, (labels[window] > 0) * np.uint8(255)
+    shape = [max(1, round(longest * side / max(height, width))) for side in (height, width)]
     picture = rescaled(rgb[window], *shape)
     picture = cv2.LUT(picture, tone_curve(picture))
-    for mask, colour in ((found[window] & ~plant[window], PRUNED), (plant[window], MEASURED)):
+    for mask, colour in ((found[window] & ~plant, PRUNED), (plant, MEASURED)):
         inside = (rescaled(mask, *shape) > 60).astype(np.uint8)
         # The line runs just outside the mask, so that it hides no thin stem.
         picture[cv2.dilate(inside, np.ones((3, 3), np.uint8)) > inside] = colour
+    if layout:
+        _label_cells(picture, labels, layout)
     options = [
         cv2.IMWRITE_JPEG_QUALITY,
         80,

@@ -11,7 +11,7 @@ from phytoflow.tasks.analysis.stage import Ranked
 from phytoflow.tasks.prefect_task import stage_task
 from phytoflow.tasks.traits.table_stage import Table
 
-REPORT = Stage("report", 1)
+REPORT = Stage("report", 2)
 
 
 @stage_task(REPORT)

@@ -7,15 +7,15 @@ import pandas as pd
 
 from phytoflow.store.errors import some
 from phytoflow.tasks.analysis.ranking import Comparison
-from phytoflow.tasks.traits.definitions import BY_NAME
+from phytoflow.tasks.sensors.registry import BY_NAME
 
 
 def trait_word(trait: str) -> str:
-    return trait.rsplit("_", 1)[0].replace("_", " ")
+    return BY_NAME[trait].word.replace("_", " ")
 
 
-def trait_label(trait: str) -> str:
-    return f"{trait_word(trait).capitalize()} ({BY_NAME[trait].unit})"
+def trait_label(word: str, unit: str) -> str:
+    return f"{word.replace('_', ' ').capitalize()} ({unit})"
 
 
 def number(value: float) -> str:

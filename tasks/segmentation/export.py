@@ -11,7 +11,7 @@ from phytoflow.store.lineage_records import Node
 from phytoflow.store.progress import Progress
 from phytoflow.tasks.parallel import each_image
 from phytoflow.tasks.prefect_task import stage_task
-from phytoflow.tasks.readiness.masks import export_mask, unpack_mask
+from phytoflow.tasks.readiness.masks import export_mask, stored_mask
 
 EXPORT = Stage("export-masks", 1)
 
@@ -22,7 +22,7 @@ def export_masks(recorder: Recorder, masks: Mapping[str, Node], paths: Mapping[s
 
     def export(name: str) -> Node:
         mask = masks[name]
-        content = export_mask(unpack_mask(workspace.artifacts.get(str(mask.sha256))))
+        content = export_mask(stored_mask(workspace.artifacts, mask))
         write_atomically(paths[name], content)
         return Node(EXPORT.key(mask.id, name), "mask-file", name, digest_of(content))
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from phytoflow.store.arrays import Mask, Rgb
+from phytoflow.tasks.segmentation.edges import with_true_edges
 from phytoflow.tasks.segmentation.network import STRIDE, Decoder, Encoder, as_tensor, sharpen
 from phytoflow.tasks.segmentation.preparation import rescaled, tone_curve
 
@@ -73,4 +74,4 @@ def predict(encoder: Encoder, decoder: Decoder, rgb: Rgb) -> Prediction:
     confidence = 2 * expected_overlap / max(expected_plant + cv2.countNonZero(mask), 1)
     if confidence < MERE_SPECKS:
         return Prediction(np.zeros_like(mask), None)
-    return Prediction(mask, confidence)
+    return Prediction(with_true_edges(rgb, mask), confidence)

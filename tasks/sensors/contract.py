@@ -51,6 +51,14 @@ class Sensor(Generic[Options]):
     find: Callable[[Sequence[Path], Options, bool], list[Capture]]
     """Groups files. Unless told that they are of this modality, it takes only those that say so."""
     read: Callable[[Capture, Options], Signal]
+    headline: str | None = None
+    """The trait that the report ranks by, if not height and area."""
+    grows: bool = True
+    """Whether the headline's gain is ranked, or its last value."""
+    in_pixels: bool = True
+    """Whether its mask is a camera's image, whose shape is worth measuring."""
+    in_one_piece: bool = True
+    """Whether what is far from the largest part of a mask is not the plant's."""
 
 
 def require_size(path: Path, height: int, width: int) -> None:

@@ -122,7 +122,7 @@ def _nanometres(path: Path, wavelengths: Sequence[float], bands: int) -> Floats:
         raise UnreadableImageError(path, cause, fix)
     if len({f"{each:.1f}" for each in nanometres}) < bands:
         raise UnreadableImageError(path, "two of its bands have the same wavelength", fix)
-    return nanometres
+    return np.asarray(nanometres)
 
 
 def open_cube(path: Path, header_path: Path | None, wavelengths: Sequence[float] = ()) -> Cube:

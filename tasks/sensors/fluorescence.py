@@ -125,7 +125,7 @@ def _saturated(frame: Floats, limit: float | None) -> Flags:
     full_scale = any(2**bits * 0.998 <= top < 2**bits for bits in (10, 12, 14, 15, 16))
     _, just_below = np.unique(frame[(frame > 0.9 * top) & ~at_top], return_counts=True)
     piled_up = len(just_below) >= 10 and at_top.sum() > 10 * just_below[-10:].mean()
-    return at_top & (full_scale or piled_up)
+    return np.asarray(at_top & (full_scale or piled_up))
 
 
 def _four_channels(path: Path) -> dict[str, Floats]:
@@ -193,4 +193,6 @@ def find(paths: Sequence[Path], options: FluorescenceOptions, declared: bool) ->
     return group_fluorescence(paths, declared)
 
 
-FLUORESCENCE = Sensor("fluorescence", TRAITS, FluorescenceOptions, find, read)
+FLUORESCENCE = Sensor(
+    "fluorescence", TRAITS, FluorescenceOptions, find, read, "fv_fm_ratio", grows=False
+)

@@ -111,5 +111,11 @@ def read_cube(capture: Capture, options: CubeOptions) -> CubeSignal:
 
 
 HYPERSPECTRAL = Sensor(
-    "hyperspectral", tuple(index.trait for index in INDICES), CubeOptions, find_cubes, read_cube
+    "hyperspectral",
+    tuple(index.trait for index in INDICES),
+    CubeOptions,
+    find_cubes,
+    read_cube,
+    "ndvi_ratio",
+    grows=False,
 )

@@ -159,4 +159,6 @@ def find(paths: Sequence[Path], options: CloudOptions, declared: bool) -> list[C
     return [Capture(path) for path in paths if path.suffix.lower() in READERS]
 
 
-POINT_CLOUD = Sensor("pointcloud", TRAITS, CloudOptions, find, read)
+POINT_CLOUD = Sensor(
+    "pointcloud", TRAITS, CloudOptions, find, read, "height_mm", in_pixels=False, in_one_piece=False
+)

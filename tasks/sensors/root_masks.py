@@ -41,7 +41,7 @@ def _lines(contrast: Floats, noise: Floats) -> Mask:
     faint = cv2.compare(contrast, cv2.multiply(noise, FAINT_SDS), cv2.CMP_GT)
     # An edge lies at half the root's own contrast, so that blur does not widen bright roots.
     peak = cv2.dilate(contrast, np.ones((5, 5), np.uint8))
-    body = faint & cv2.compare(contrast, peak // 2, cv2.CMP_GT)
+    body = cv2.bitwise_and(faint, cv2.compare(contrast, peak // 2, cv2.CMP_GT))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(_strokes(faint))
     spans = np.hypot(boxes[:, 2], boxes[:, 3])
     shortest = max(2 * STROKE_PX, MIN_SPAN_SHARE * math.sqrt(contrast.size))
@@ -55,7 +55,7 @@ def _lines(contrast: Floats, noise: Floats) -> Mask:
         clear = np.median(peak[window][part] / noise[window][part]) >= CLEAR_SDS
         if clear and spans[label] >= MIN_SPAN_WIDTHS * thickness:
             roots[window][part] = 255
-    return np.asarray(cv2.dilate(roots, np.ones((3, 3), np.uint8)) & body)
+    return np.asarray(cv2.bitwise_and(cv2.dilate(roots, np.ones((3, 3), np.uint8)), body))
 
 
 def find_roots(rgb: Rgb, shade: str) -> Mask:

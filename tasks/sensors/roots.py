@@ -101,4 +101,4 @@ def find(paths: Sequence[Path], options: RootOptions, declared: bool) -> list[Ca
     return [Capture(path) for path in paths if declared and path.suffix.lower() in SUFFIXES]
 
 
-ROOTS = Sensor("root", TRAITS, RootOptions, find, read)
+ROOTS = Sensor("root", TRAITS, RootOptions, find, read, "root_length_px", in_one_piece=False)

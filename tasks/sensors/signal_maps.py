@@ -47,7 +47,7 @@ def parts_where(candidates: Flags, evidence: Flags, share: float, among: Flags) 
         for chosen in (candidates, among, among & evidence)
     )
     kept = (area >= MIN_PART_PX) & (agreed > share * asked)
-    return np.asarray(kept[labels] * np.uint8(255))
+    return np.asarray(kept[np.asarray(labels, np.int32)] * np.uint8(255))
 
 
 def measured(values: Floats) -> Floats | None:

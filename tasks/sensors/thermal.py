@@ -117,4 +117,6 @@ def read(capture: Capture, options: ThermalOptions) -> ThermalSignal:
     return ThermalSignal(celsius, wet | dry, wet_and_dry, read_given_mask(mask, wet.shape), sign)
 
 
-THERMAL = Sensor("thermal", TRAITS, ThermalOptions, find_thermal, read)
+THERMAL = Sensor(
+    "thermal", TRAITS, ThermalOptions, find_thermal, read, "leaf_temperature_c", grows=False
+)

@@ -21,14 +21,18 @@ def write_fluorescence(
     stem: Path, plant: Mask, stress: float, rng: np.random.Generator
 ) -> dict[str, float]:
     inside, shape = plant > 0, plant.shape
-    ratio = HEALTHY + stress * (FULLY_STRESSED - HEALTHY)
-    ratio += (0.008 + 0.04 * stress) * mottle(shape, rng)
+    usual = HEALTHY + stress * (FULLY_STRESSED - HEALTHY)
+    ratio = usual + (0.008 + 0.04 * stress) * mottle(shape, rng)
     fm = 28_000 * (1 - 0.3 * stress) * (1 + 0.06 * mottle(shape, rng))
     fo = fm * (1 - ratio)
     # The background reflects a little of the lamp, whatever the flash does.
     stray = 900 + 150 * mottle(shape, rng)
     offset = np.broadcast_to(np.linspace(900, 500, shape[1]), shape)
-    lights = {"dark": 0, "Fo": np.where(inside, fo, stray), "Fm": np.where(inside, fm, stray)}
+    lights = {
+        "dark": np.zeros(shape),
+        "Fo": np.where(inside, fo, stray),
+        "Fm": np.where(inside, fm, stray),
+    }
     for name, light in lights.items():
         counts = rng.normal(offset + light, np.sqrt(40**2 + light)).astype(np.uint16)
         Image.fromarray(counts).save(f"{stem}_{name}.png", compress_level=1)

@@ -11,6 +11,11 @@ class Trait:
     scalable: bool = False
 
     @property
+    def word(self) -> str:
+        """The name less its unit, as formulas write it."""
+        return self.name.rsplit("_", 1)[0]
+
+    @property
     def calibrated(self) -> "Trait":
         """The same trait in millimetres."""
         squared = self.unit == "px²"
@@ -19,7 +24,7 @@ class Trait:
         return Trait(name, "mm²" if squared else "mm", formula)
 
 
-TRAITS = (
+SHAPE_TRAITS = (
     Trait("area_px", "px²", "The number of plant pixels.", True),
     Trait(
         "height_px",
@@ -51,6 +56,8 @@ TRAITS = (
     Trait("bbox_left_px", "px", "The first column with plant in it."),
     Trait("bbox_top_px", "px", "The first row with plant in it."),
     Trait("base_y_px", "px", "The row below the foot of the stem, or --base-row. Side views."),
+)
+COLOUR_TRAITS = (
     Trait("red_mean_dn", "0–255", "The mean of the red channel."),
     Trait("green_mean_dn", "0–255", "The mean of the green channel."),
     Trait("blue_mean_dn", "0–255", "The mean of the blue channel."),
@@ -71,16 +78,20 @@ TRAITS = (
     Trait("purple_share_ratio", "ratio", "The share of the plant with a hue from 250° to 15°."),
     Trait("brown_share_ratio", "ratio", "The share of the plant with a hue from 15° to 42°."),
 )
-BY_NAME = {
-    each.name: each for trait in TRAITS for each in (trait, trait.calibrated)[: 1 + trait.scalable]
-}
+TRAITS = (*SHAPE_TRAITS, *COLOUR_TRAITS)
 
 FLAGS = {
     "unreadable": "The image could not be read. Its traits are empty.",
     "empty": "No plant was found. Its traits are empty, not zero.",
     "several_plants": "The plant matter is in separate groups, so the traits are of all of it "
-    "and the row is not ranked. Crop to one plant for each image, or pass --keep all for a tray "
-    "or a canopy, or --keep largest to ignore neighbours.",
+    "and the row is not ranked. Pass --grid for a tray, --keep all for a canopy, or "
+    "--keep largest to ignore neighbours.",
+    "no_signal": "The plant is there, but the sensor gives no value for it, as when it saturates.",
+    "doubtful_cell": "The tray's cells could also lie otherwise, so this may be another plant. "
+    "Look at the overlay.",
+    "no_scale": "The size marker or the colour card was not found, so the traits in mm are empty.",
+    "no_card": "Too little of the colour card was found, so the colour traits are empty.",
+    "touching": "The plant touches a neighbour, and was cut from it where both are as near.",
     "low_confidence": "The model doubts its mask. Look at the overlay.",
     "sudden_drop": "Area fell by over 40%, or side-view height by over 30%, since the "
     "plant's last round. Look for wilting, a swapped pot or a bad mask.",

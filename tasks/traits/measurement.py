@@ -1,14 +1,18 @@
-"""All that can be measured from one photo and its mask, with no metadata."""
+"""All that can be measured from one image and its mask, with no metadata."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
+import numpy as np
 
-from phytoflow.store.arrays import Mask, Rgb
+from phytoflow.store.arrays import Integers, Mask
 from phytoflow.store.requests import Keep
 from phytoflow.tasks.segmentation.pruning import largest_cluster, largest_stack
-from phytoflow.tasks.traits.colour import colour_traits
+from phytoflow.tasks.sensors.contract import Sensor, Signal
 from phytoflow.tasks.traits.shape import shape_traits
+from phytoflow.tasks.trays.layout import Layout
+from phytoflow.tasks.trays.splitting import split
 
 MIN_SHARE_KEPT = 0.75
 MIN_SHARE_IN_ONE_PIECE = 0.6
@@ -16,10 +20,10 @@ MIN_SHARE_IN_ONE_PIECE = 0.6
 
 @dataclass(frozen=True)
 class Measurement:
-    plant: Mask
-    """The part of the mask that was measured."""
-    values: dict[str, float]
-    """Traits, and the 0-or-1 facts that flags are made from. Empty if there is no plant."""
+    labels: Integers
+    """0 where nothing was measured; else 1 + the plant's place in `plants`."""
+    plants: dict[str, dict[str, float]]
+    """By cell, or under "": traits, and the 0-or-1 facts that flags are made from."""
 
 
 def choose_plant(found: Mask, keep: Keep) -> tuple[Mask, bool]:
@@ -38,13 +42,35 @@ def choose_plant(found: Mask, keep: Keep) -> tuple[Mask, bool]:
     return found if several else pruned, several
 
 
-def measure(rgb: Rgb, found: Mask, keep: Keep) -> Measurement:
-    plant, several = choose_plant(found, keep)
+def _values(sensor: Sensor[Any], signal: Signal, plant: Mask, found: Mask) -> dict[str, float]:
+    own = signal.traits(plant, found)
+    facts = {"no_signal": float(not own.keys() - {"saturated_share_ratio"})}
+    if not sensor.in_pixels:
+        return own | facts
+    facts["touches_top_or_side"] = float(plant[0].any() or plant[:, [0, -1]].any())
+    facts["touches_bottom"] = float(plant[-1].any())
+    return shape_traits(plant) | own | facts
+
+
+def measure(sensor: Sensor[Any], signal: Signal, found: Mask, keep: Keep) -> Measurement:
+    plant, several = choose_plant(found, keep if sensor.in_one_piece else "all")
     if not cv2.countNonZero(plant):
-        return Measurement(plant, {})
-    facts = {
-        "several_plants": float(several),
-        "touches_top_or_side": float(plant[0].any() or plant[:, [0, -1]].any()),
-        "touches_bottom": float(plant[-1].any()),
-    }
-    return Measurement(plant, shape_traits(plant) | colour_traits(rgb, plant) | facts)
+        return Measurement(plant, {"": {}})
+    values = _values(sensor, signal, plant, found) | {"several_plants": float(several)}
+    return Measurement(plant & 1, {"": values})
+
+
+def measure_tray(sensor: Sensor[Any], signal: Signal, found: Mask, layout: Layout) -> Measurement:
+    from scipy.ndimage import find_objects
+
+    (labels, touching), plant = split(found, layout), np.zeros_like(found)
+    boxes = find_objects(labels, len(layout.cells)) if layout.cells else []
+    plants: dict[str, dict[str, float]] = {}
+    for label, (cell, box) in enumerate(zip(layout.cells, boxes, strict=True), 1):
+        plants[cell] = {"doubtful_cell": float(layout.doubtful and any(boxes))}
+        if box:
+            plant[box] = 255 * (labels[box] == label)
+            plants[cell] |= _values(sensor, signal, plant, found)
+            plants[cell] |= {"several_plants": 0, "touching": float(cell in touching)}
+            plant[box] = 0
+    return Measurement(labels, plants or {"": {}})

@@ -1,12 +1,14 @@
 """The `qc` flags. They are set when traits are read, since they depend on views and rounds."""
 
 from collections.abc import Collection
+from itertools import compress
 
 import pandas as pd
 
 from phytoflow.tasks.readiness.linking import PLANT
 from phytoflow.tasks.traits.definitions import FLAGS
 
+AS_MEASURED = ("several_plants", "no_signal", "doubtful_cell", "no_scale", "no_card", "touching")
 MIN_CONFIDENCE = 0.8
 MAX_AREA_FALL = 0.4
 MAX_HEIGHT_FALL = 0.3
@@ -26,7 +28,7 @@ def flag_counts(rows: pd.DataFrame) -> dict[str, int]:
 
 def _fell(rows: pd.DataFrame, trait: str, share: float) -> "pd.Series[bool]":
     """Only falls count: bolting can multiply a height by four, and is no error."""
-    series = [*PLANT, "view"]
+    series = [*PLANT, "modality", "view"]
     keyed = rows.fillna({"view": ""})
     usable = keyed[keyed["several_plants"] == 0]
     by_round = usable.groupby([*series, "round"])[trait].median()
@@ -40,12 +42,12 @@ def _fell(rows: pd.DataFrame, trait: str, share: float) -> "pd.Series[bool]":
 def quality_flags(
     rows: pd.DataFrame, unreadable: Collection[str], unmatched: Collection[str]
 ) -> "pd.Series[str]":
-    """The flags of each row, joined by ";". `rows` is indexed by the photo's name."""
+    """The flags of each row, joined by ";". `rows` is indexed by the row's name."""
     is_unreadable = rows.index.isin(unreadable)
     raised = {
         "unreadable": is_unreadable,
-        "empty": rows["area_px"].isna() & ~is_unreadable,
-        "several_plants": rows["several_plants"] == 1,
+        "empty": rows["several_plants"].isna() & ~is_unreadable,
+        **{flag: rows.get(flag, 0) == 1 for flag in AS_MEASURED},
         "low_confidence": rows["confidence"] < MIN_CONFIDENCE,
         "sudden_drop": _fell(rows, "area_px", MAX_AREA_FALL)
         | (_fell(rows, "height_px", MAX_HEIGHT_FALL) & seen_from(rows, "side")),
@@ -55,7 +57,5 @@ def quality_flags(
         "below_base": rows["base_y_px"] <= rows["bbox_top_px"],
         "no_metadata": rows.index.isin(unmatched),
     }
-    table = pd.DataFrame(raised, rows.index)[list(FLAGS)]
-    return pd.Series(
-        [";".join(table.columns[row]) for row in table.to_numpy()], rows.index, dtype="str"
-    )
+    table = pd.DataFrame(raised, rows.index)[list(FLAGS)].to_numpy().tolist()
+    return pd.Series([";".join(compress(FLAGS, row)) for row in table], rows.index, dtype="str")

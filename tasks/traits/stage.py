@@ -1,76 +1,95 @@
 """Trait extraction, as Prefect tasks."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from phytoflow.lineage.recorder import Recorder
-from phytoflow.lineage.steps import Stage
+from phytoflow.lineage.steps import Stage, Step
 from phytoflow.store.lineage_records import Node
-from phytoflow.store.progress import Progress
-from phytoflow.store.requests import Keep
-from phytoflow.tasks.parallel import each_image
-from phytoflow.tasks.per_image import Job, Outcome, Results, compute_missing
-from phytoflow.tasks.prefect_task import stage_task
+from phytoflow.tasks.calibration.cards import find_card
+from phytoflow.tasks.calibration.colour_correction import corrected
+from phytoflow.tasks.per_image import Results, Work, compute_missing
 from phytoflow.tasks.readiness.files import Photo
-from phytoflow.tasks.readiness.masks import unpack_mask
-from phytoflow.tasks.readiness.rgb import read_rgb
+from phytoflow.tasks.readiness.masks import stored_mask
 from phytoflow.tasks.reports.overlays import draw_overlay
-from phytoflow.tasks.traits.measurement import measure
+from phytoflow.tasks.sensors.contract import Signal
+from phytoflow.tasks.sensors.photos import PhotoSignal
+from phytoflow.tasks.sensors.registry import SENSORS, traits_of
+from phytoflow.tasks.traits.measurement import measure, measure_tray
+from phytoflow.tasks.trays.stage import stored_layout
 
 MEASURE = Stage("measure", 3)
+BAND = "reflectance_"
+OF_THE_MASK = ("confidence", "chip_px", "marker_px")
 
 
-@stage_task(MEASURE)
-def measure_batch(
-    recorder: Recorder,
-    masks: Mapping[str, Node],
-    keep: Keep,
-    jobs: Sequence[Job],
-    progress: Progress,
-) -> list[Outcome]:
-    """A `traits` node stands for a row of the trait tables; its artifact is the overlay."""
-    workspace, rows = recorder.workspace, {}
+def _in_true_colours(signal: Signal) -> Signal | None:
+    picture = signal.picture()
+    mended = corrected(picture, card) if (card := find_card(picture)) else None
+    return None if mended is None else PhotoSignal(mended)
 
-    def measure_one(job: Job) -> Node:
-        key, photo = job
-        mask = masks[photo.name]
-        rgb = read_rgb(photo.path, photo.sha256)
-        found = unpack_mask(workspace.artifacts.get(str(mask.sha256)))
-        measured = measure(rgb, found, keep)
-        overlay = draw_overlay(rgb, found, measured.plant)
-        rows[key] = measured.values | {"confidence": mask.details["confidence"]}
-        details = {"overlay_rows": overlay.rows}
-        return Node(key, "traits", photo.name, workspace.artifacts.put(overlay.jpeg), details)
 
-    with recorder.step(MEASURE, keep=keep) as step:
-        outcomes = each_image(measure_one, jobs, workspace.settings.workers, progress)
-        for (_, photo), outcome in zip(jobs, outcomes, strict=True):
-            if isinstance(outcome, Node):
-                step.made(outcome, masks[photo.name], photo.node)
-        if rows:
-            part = pd.DataFrame.from_dict(rows, orient="index", dtype=float).sort_index()
-            step.writes.append(
-                lambda connection: workspace.traits.add(connection, part.reset_index(names="key"))
-            )
-        step.metrics["images_measured"] = len(rows)
-    return outcomes
+def _row(key: str, cell: str, values: dict[str, float], mask: Node) -> dict[str, Any]:
+    """A spectrum is kept as two lists, since hundreds of columns would slow every other row."""
+    bands = [name for name in values if name.startswith(BAND)]
+    spectrum = {"bands": bands, "spectrum": [values.pop(name) for name in bands]} if bands else {}
+    numbers = values | {name: mask.details.get(name) for name in OF_THE_MASK}
+    floats = {name: float(value) for name, value in numbers.items() if value is not None}
+    return {"key": key, "cell": cell, **floats, **spectrum}
 
 
 def measure_images(
-    recorder: Recorder, photos: Sequence[Photo], masks: Mapping[str, Node], keep: Keep
+    recorder: Recorder,
+    photos: Sequence[Photo],
+    masks: Mapping[str, Node],
+    layouts: Mapping[str, Node],
 ) -> Results:
+    """A `traits` node stands for an image's rows of traits; its artifact is the overlay."""
+    workspace, rows = recorder.workspace, dict[str, list[dict[str, Any]]]()
+
+    def sources(photo: Photo) -> list[Node]:
+        return list(filter(None, [masks[photo.name], layouts.get(photo.name)]))
+
+    def measure_one(key: str, photo: Photo) -> tuple[Node, list[Node]]:
+        camera, mask, placed = photo.camera, masks[photo.name], layouts.get(photo.name)
+        sensor, found = SENSORS[str(camera.modality)], stored_mask(workspace.artifacts, mask)
+        layout = stored_layout(workspace.artifacts, placed) if placed else None
+        with photo.signal() as signal:
+            mends = camera.colour_card and camera.modality == "rgb"
+            seen = _in_true_colours(signal) if mends else signal
+            if layout:
+                measured = measure_tray(sensor, seen or signal, found, layout)
+            else:
+                measured = measure(sensor, seen or signal, found, camera.keep)
+            overlay = draw_overlay(signal.picture(), found, measured.labels, layout)
+        facts = {} if seen else {"no_card": 1.0}
+        rows[key] = [_row(key, cell, each | facts, mask) for cell, each in measured.plants.items()]
+        digest, details = workspace.artifacts.put(overlay.jpeg), {"overlay_rows": overlay.rows}
+        return Node(key, "traits", photo.name, digest, details), [*sources(photo), *photo.nodes]
+
+    def commit(step: Step) -> None:
+        if made := [row for key in sorted(step.outputs) for row in rows.pop(key)]:
+            step.writes.append(
+                lambda connection: workspace.traits.add(connection, pd.DataFrame(made))
+            )
+
+    # A trait that is added makes the old results stale by itself.
+    names = {name: MEASURE.key([trait.name for trait in traits_of(name)]) for name in SENSORS}
     keys = {
-        photo: MEASURE.key(masks[photo.name].id, keep) for photo in photos if photo.name in masks
+        photo: MEASURE.key(
+            [node.id for node in sources(photo)],
+            names[str(photo.camera.modality)],
+            photo.camera.keep,
+            photo.camera.colour_card,
+        )
+        for photo in photos
+        if photo.name in masks
     }
-    stored = set(recorder.workspace.traits.read(set(keys.values()))["key"])
-    results = compute_missing(
-        recorder,
-        "Measuring",
-        keys,
-        lambda *work: measure_batch(recorder, masks, keep, *work),
-        lost=set(keys.values()) - stored,
-    )
-    recorder.workspace.traits.compact()
+    lost = set(keys.values()).difference(workspace.traits.read(set(keys.values()))["key"])
+    work = Work(MEASURE, "Measuring", "images_measured", measure_one, commit=commit)
+    results = compute_missing(recorder, work, keys, lost)
+    workspace.traits.compact()
     recorder.count({"images_measured": 0})
     return results

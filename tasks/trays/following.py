@@ -7,7 +7,7 @@ moves to the plant's nearest pixel. As leaves swing, it settles on the part that
 import cv2
 import numpy as np
 
-from phytoflow.store.arrays import Floats, Integers, Mask, Rgb
+from phytoflow.store.arrays import Floats, Integers, Mask
 from phytoflow.tasks.trays.drift import drifted, spacing
 from phytoflow.tasks.trays.layout import Cell, Layout, circle
 from phytoflow.tasks.trays.pieces import Pieces, points_of, shrunk, typical_area
@@ -112,9 +112,9 @@ def _crowns(plants: list[Integers]) -> Floats:
     return np.reshape([_nearest(plant, plant.mean(axis=0)) for plant in plants], (-1, 2))
 
 
-def follow(mask: Mask, picture: Rgb, previous: Layout | None) -> Layout:
+def follow(mask: Mask, previous: Layout | None) -> Layout:
     """Plants are named 1, 2... in reading order; later ones go on from the last number."""
-    before = (previous or Layout(cells={}, shape=picture.shape[:2])).resized(picture.shape)
+    before = (previous or Layout(cells={}, shape=mask.shape)).resized(mask.shape)
     before = drifted(before, mask)
     labels, _ = split(mask, before)
     known = _by_label(points_of(labels), labels[labels > 0], len(before.cells))

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from phytoflow.store.arrays import Floats, Mask, Rgb
+from phytoflow.store.arrays import Floats, Mask
 from phytoflow.tasks.trays.layout import Cell, Layout, turn
 from phytoflow.tasks.trays.pieces import MIN_AREA, Pieces, points_of, shrunk, typical_area
 from phytoflow.tasks.trays.splitting import noting_plants
@@ -113,16 +113,21 @@ def _axes(shape: Floats, counts: Floats, previous: Floats | None, trust: float) 
     return [_Axis(counts[at], shape[at], (middles[at], pitches[at]), trust) for at in (0, 1)]
 
 
-def _row_name(row: int) -> str:
+def row_name(row: int) -> str:
     """A to Z, then AA."""
-    return (_row_name(row // 26 - 1) if row >= 26 else "") + ascii_uppercase[row % 26]
+    return (row_name(row // 26 - 1) if row >= 26 else "") + ascii_uppercase[row % 26]
 
 
-def fit_grid(mask: Mask, picture: Rgb, rows: int, columns: int, previous: Layout | None) -> Layout:
-    """Cells are named A1, A2... by row from the top and column from the left."""
-    names = {f"{_row_name(row)}{at + 1}": (at, row) for row, at in np.ndindex(rows, columns)}
+def cell_names(rows: int, columns: int) -> list[str]:
+    """A1, A2... by row from the top and column from the left."""
+    return [f"{row_name(row)}{at + 1}" for row, at in np.ndindex(rows, columns)]
+
+
+def fit_grid(mask: Mask, rows: int, columns: int, previous: Layout | None) -> Layout:
+    spots = ((at, row) for row, at in np.ndindex(rows, columns))
+    names = dict(zip(cell_names(rows, columns), spots, strict=True))
     fitting = previous and list(previous.cells) == list(names)
-    previous = previous.resized(picture.shape) if previous and fitting else None
+    previous = previous.resized(mask.shape) if previous and fitting else None
     step = -(-max(mask.shape) // BINS)
     places, weights = _matter(mask, rows * columns, step)
     if previous and not len(places):
@@ -159,7 +164,7 @@ def fit_grid(mask: Mask, picture: Rgb, rows: int, columns: int, previous: Layout
             name: Cell.of(in_pixels(np.array(place)), in_pixels(place + square))
             for name, place in names.items()
         },
-        shape=picture.shape[:2],
+        shape=mask.shape,
         doubtful=doubtful,
         guessed=doubtful and (previous is None or previous.guessed),
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
 
-from phytoflow.store.arrays import Floats, Mask, Rgb
+from phytoflow.store.arrays import Floats, Mask
 from phytoflow.store.errors import InputError, some
 from phytoflow.tasks.readiness.tables import read_table
 from phytoflow.tasks.trays.drift import drifted
@@ -164,9 +164,9 @@ def read_regions(path: Path) -> Regions:
     return Regions(path, _cells(path, outlines), (drawn.imageHeight, drawn.imageWidth))
 
 
-def place_regions(regions: Regions, mask: Mask, picture: Rgb, previous: Layout | None) -> Layout:
+def place_regions(regions: Regions, mask: Mask, previous: Layout | None) -> Layout:
     """The regions move together, from where they were last, to follow the tray."""
-    height, width = shape = picture.shape[:2]
+    height, width = shape = mask.shape
     layout = Layout(cells=regions.cells, shape=regions.shape or shape)
     if abs(layout.shape[0] / layout.shape[1] * width / height - 1) > 0.01:
         cause = f"it was drawn on {layout.shape[1]} × {layout.shape[0]} px, not {width} × {height}"

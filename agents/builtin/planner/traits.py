@@ -5,6 +5,10 @@ from phytoflow.agents.builtin.sentence import Sentence
 from phytoflow.store.plans import Outline
 
 SYNONYMS = {
+    "fv_fm": "(?:maximum )?quantum (?:yield|efficiency)|photosynthetic efficiency",
+    "leaf_temperature": "(?:leaf |canopy )?temperatures?",
+    "cwsi": "crop water stress index",
+    "hull_volume": "volumes?",
     "hull_area": "(?:convex )?hull(?: area| size)?",
     "bbox_height": "bounding box height",
     "hue_sd": "hue (?:variation|variability|standard deviation)",
@@ -36,8 +40,13 @@ PLAIN = {
     r"(yellow|green)ed(?: up)?": r"gained \1ness",
     "(?:shot|shoot|shooting) up|elongat(?:ed|ing|ion)": "height gain",
     "widen(?:ed|ing)": "width gain",
+    "longest roots?": "highest root length",
+    "shortest roots?": "lowest root length",
     "longest(?= perimeter)": "highest",
     "shortest(?= perimeter)": "lowest",
+    "hottest|warmest": "highest leaf temperature",
+    "coolest|coldest": "lowest leaf temperature",
+    "deepest roots?": "highest root depth",
     "brightest": "highest lightness",
     "darkest": "lowest lightness",
     r"area under (?:the )?((?:\w+ ){0,3}?)(?:growth )?curves?": r"auc \1",
@@ -62,7 +71,7 @@ PLAIN = {
     "decreasing order|(?<=,\\s)decreasing$": "descending order",
     "(?:both|the two|the) (?:ends|extremes)|either (?:end|extreme)": "highest and lowest",
 }
-UNIT = r"(?:_(?:px|mm|cm)2?|_ratio|_deg|_lab|_dn)?"
+UNIT = r"(?:_(?:px|mm|cm)2?|_ratio|_deg|_lab|_dn|_c|_nm)?"
 
 
 def traits_hint(outline: Outline) -> str:

@@ -167,7 +167,8 @@ def _understand(question: str, outline: Outline, previous: Plan | None) -> Under
     if len(question) > LONGEST_QUESTION or re.search(f"{LABEL}|{TRAIT}", question):
         raise AskBack(f"Ask one short question in plain words. {EXAMPLES}")
     marked = Sentence(re.sub("[\u201c\u201d]", '"', question))
-    question = marked.text
+    # The median of the ratio, and not the ratio of the medians.
+    marked.text = question = re.sub(r"(?i)\bfv ?/? ?fm\b", "fv_fm", marked.text)
     question, aside = set_aside(question, Labels(marked, outline, _is_grammar))
     found = _read(question, outline, previous)
     # "I am harvesting plants. Which are tallest?" has its subject in the aside.

@@ -66,6 +66,7 @@ def upgrade() -> None:
         sa.Column("time", sa.DateTime(), nullable=True),
         sa.Column("modality", sa.Text(), nullable=False),
         sa.Column("view", sa.Text(), nullable=True),
+        sa.Column("cell", sa.Text(), nullable=True),
         sa.Column("metadata", sa.JSON(), nullable=False),
         sa.Column("lineage_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(

@@ -13,7 +13,13 @@ def table(series, **columns):
         for number, height in enumerate(heights)
         if height is not None
     )
-    defaults = {"experiment": "e", "view": "side", "qc": "", "area_px": rows.height_px}
+    defaults = {
+        "experiment": "e",
+        "modality": "rgb",
+        "view": "side",
+        "qc": "",
+        "area_px": rows.height_px,
+    }
     return rows.assign(**defaults | columns)
 
 

@@ -102,7 +102,7 @@ def test_a_workbook_with_a_cover_sheet_and_merged_cells(understand, tmp_path):
         (CLEAN.replace("treatment", "genotype"), "two columns"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("colour,size\nred,3", "names the images or the plants"),
-        ("image,modality\na.png,thermal", "only RGB"),
+        ("image,modality\na.png,thermal", "is thermal, but the file was taken as rgb"),
         ("image,round\na.png,early\nb.png,late", "no clear order"),
         ("image,plant\n", "no rows"),
         ("", "empty"),

@@ -4,12 +4,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phytoflow.tasks.traits.definitions import FLAGS, TRAITS
+from phytoflow.tasks.sensors.registry import SENSORS, traits_of
+from phytoflow.tasks.traits.definitions import FLAGS
 from phytoflow.tasks.traits.quality import quality_flags
 
 NORMAL = {
     "experiment": "e",
     "plant_id": "p",
+    "modality": "rgb",
     "view": "side",
     "area_px": 100.0,
     "height_px": 50.0,
@@ -62,10 +64,12 @@ def test_flags_add_up():
 
 
 def test_the_manual_has_every_definition():
-    manual = re.sub("`", "", (Path(__file__).parents[3] / "docs/traits.md").read_text())
+    pages = [Path(__file__).parents[3] / "docs" / name for name in ("traits.md", "sensors.md")]
+    manual = re.sub("`", "", "".join(page.read_text() for page in pages))
     assert [
         trait
-        for trait in TRAITS
+        for modality in SENSORS
+        for trait in traits_of(modality)
         if f"| {trait.name} | {trait.unit} | {trait.formula} |" not in manual
     ] == []
     assert [flag for flag in FLAGS if f"| {flag} | {FLAGS[flag]} |" not in manual] == []

@@ -10,7 +10,7 @@ from phytoflow.tasks.trays.splitting import split
 def followed(masks):
     layout = None
     for mask in masks:
-        layout = follow(mask, np.dstack([mask] * 3), layout)
+        layout = follow(mask, layout)
         yield layout, split(mask, layout)[0]
 
 

@@ -20,7 +20,7 @@ def tray(rows=range(3), shift=0):
 
 
 def fitted(mask, previous=None, rows=3, columns=4):
-    return fit_grid(mask, np.dstack([mask] * 3), rows, columns, previous)
+    return fit_grid(mask, rows, columns, previous)
 
 
 def test_simulated_plants_keep_their_cells_as_the_tray_drifts_and_they_touch():
@@ -28,7 +28,7 @@ def test_simulated_plants_keep_their_cells_as_the_tray_drifts_and_they_touch():
     layout, touching = None, []
     for photo in simulate_tray(design):
         mask = np.uint8(photo.labels > 0) * 255
-        layout = fit_grid(mask, photo.rgb, 3, 5, layout)
+        layout = fit_grid(mask, 3, 5, layout)
         layout = Layout.model_validate_json(layout.model_dump_json())
         labels, cut = split(mask, layout)
         touching.append(bool(cut))
@@ -81,7 +81,7 @@ def test_real_plates_agree_with_their_author(image_sets):
     for (plate, day, name), rows in table.groupby(["plate", "timepoint", "oldname"]):
         rgb = read_rgb(folder / f"D{day}" / name)
         mask = np.uint8(cv2.subtract(rgb[..., 1], rgb[..., 2]) > 50) * 255
-        layouts[plate] = fit_grid(mask, rgb, 6, 6, layouts.get(plate))
+        layouts[plate] = fit_grid(mask, 6, 6, layouts.get(plate))
         areas = np.bincount(split(mask, layouts[plate])[0].ravel(), minlength=37)[1:] / 7.54**2
         table.loc[rows.index, "ours"] = areas.reshape(6, 6)[rows.ROW - 1, rows.RANGE - 1]
         assert np.count_nonzero(areas) == rows.AREA.count()

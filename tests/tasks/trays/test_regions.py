@@ -26,7 +26,7 @@ def labelme(*shapes):
 
 def on_blank(regions, height, width):
     picture = np.zeros((height, width, 3), np.uint8)
-    return place_regions(regions, picture[..., 0].copy(), picture, None)
+    return place_regions(regions, picture[..., 0].copy(), None)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,6 @@ def test_regions_follow_a_drifting_tray(read):
     assert max(np.abs(photo.centres - photos[0].centres).max() for photo in photos) > 20
     for photo in photos:
         mask = np.uint8(photo.labels > 0) * 255
-        layout = place_regions(regions, mask, photo.rgb, layout)
+        layout = place_regions(regions, mask, layout)
         assert np.abs(layout.centres() - photo.centres).max() < 12 and not layout.doubtful
         assert (split(mask, layout)[0] == photo.labels)[mask > 0].mean() > 0.99

@@ -1,0 +1,1 @@
+"""An experiment's traits and arrays, in the forms that other programs take."""

@@ -1,0 +1,102 @@
+"""Write the exports, as Prefect tasks."""
+
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import NodeFile, Stage
+from phytoflow.store.artifacts import write_atomically
+from phytoflow.store.errors import InputError, UnreadableImageError
+from phytoflow.store.hashing import digest_of
+from phytoflow.store.lineage_records import Node
+from phytoflow.store.progress import Progress
+from phytoflow.tasks.exports.tables import FORMATS, camera_names
+from phytoflow.tasks.parallel import each_image
+from phytoflow.tasks.prefect_task import stage_task
+from phytoflow.tasks.readiness.linking import Links
+from phytoflow.tasks.readiness.walking import EXPORTED
+from phytoflow.tasks.traits.table_stage import Table
+
+TABLES = Stage("export-tables", 1)
+ARRAYS = Stage("export-arrays", 1)
+
+
+@stage_task(TABLES)
+def export_tables(
+    recorder: Recorder, table: Table, formats: Sequence[str], out: Path
+) -> list[Path]:
+    with recorder.step(TABLES, formats=list(formats)) as step:
+        for name, content in (file for each in formats for file in FORMATS[each](table).items()):
+            digest = recorder.workspace.artifacts.put(content)
+            # A workbook holds the time of writing, as a report does.
+            node = Node(
+                TABLES.key(name, digest),
+                "report" if name.endswith("xlsx") else "table",
+                name,
+                digest,
+            )
+            step.made(node, table.node)
+    files = step.outputs.values()
+    for path in (out / node.name for node in files):
+        if path.exists() and not recorder.wrote(path):
+            raise InputError(path, "the export would overwrite this file", "Choose another --out")
+    return [recorder.deliver(node, out) for node in files]
+
+
+def _file_name(*parts: object) -> str:
+    """The paper's separator, and a path's, cannot be in a part."""
+    return "__".join(re.sub(r"(?:[^\w.+-]|_)+", "_", str(part)).strip("_") for part in parts)
+
+
+def _array_names(rows: pd.DataFrame) -> dict[str, str]:
+    """By a row of each image. A tray's array is named after the tray, and an angle has a folder."""
+    rows = rows[rows["lineage_id"].notna()].drop_duplicates("image")
+    plants = (
+        rows["plant_id"].mask(rows["cell"].notna(), rows["tray"])
+        if "cell" in rows
+        else rows["plant_id"]
+    )
+    folders = camera_names(rows) + rows["view"].str.extract(
+        r"^side(_[\d.]+)$", expand=False
+    ).fillna("")
+    parts = zip(folders, rows["experiment"], plants, rows["round"], strict=True)
+    names = pd.Series(
+        [f"{at}/{_file_name(name, plant, f'{turn:g}')}" for at, name, plant, turn in parts],
+        rows.index,
+    )
+    repeat = names.groupby(names.str.casefold()).cumcount()
+    return dict((names + (repeat + 1).map("__{}".format).where(repeat > 0, "") + ".npy").items())  # type: ignore[arg-type]
+
+
+@stage_task(ARRAYS)
+def export_arrays(recorder: Recorder, links: Links, table: Table, out: Path) -> Path:
+    folder, names = out / "arrays", _array_names(table.rows)
+    if folder.exists() and not (folder / EXPORTED).exists():
+        raise InputError(folder, "arrays could overwrite your files here", "Choose another --out")
+    write_atomically(folder / EXPORTED, b"")
+
+    def write(row: str) -> Node:
+        photo, file = links.photo_of[row], io.BytesIO()
+        with photo.signal() as signal:
+            np.save(file, signal.array())
+        write_atomically(folder / names[row], content := file.getvalue())
+        return Node(
+            ARRAYS.key(photo.content, names[row]), "array-file", names[row], digest_of(content)
+        )
+
+    with recorder.step(ARRAYS) as step:
+        # One at a time, since a cube's array is as large as the cube.
+        for row, node in zip(
+            names, each_image(write, list(names), 1, Progress("Writing", len(names))), strict=True
+        ):
+            if isinstance(node, UnreadableImageError):
+                raise node
+            step.made(node, *links.photo_of[row].nodes)
+            step.files.append(NodeFile(node.id, folder / node.name, str(node.sha256)))
+    recorder.attach("result", [(node, folder / node.name) for node in step.outputs.values()])
+    return folder

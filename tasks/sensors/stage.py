@@ -1,0 +1,74 @@
+"""Masks from a sensor's own signal, or carried over from a photo, as Prefect tasks."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from phytoflow.lineage.recorder import Recorder
+from phytoflow.lineage.steps import Stage
+from phytoflow.store.arrays import Mask
+from phytoflow.store.errors import UnreadableImageError
+from phytoflow.store.lineage_records import Node
+from phytoflow.tasks.per_image import Results, Work, compute_missing
+from phytoflow.tasks.readiness.files import Photo
+from phytoflow.tasks.readiness.masks import pack_mask, stored_mask
+from phytoflow.tasks.segmentation.stage import SEGMENTED
+from phytoflow.tasks.sensors.contract import Signal
+from phytoflow.tasks.sensors.registration import RegistrationError, carry_over, fit_points, register
+
+OWN_MASK = Stage("signal-mask", 1)
+CARRY_OVER = Stage("carry-over", 1)
+
+
+def own_masks(recorder: Recorder, photos: Sequence[Photo]) -> Results:
+    def find(key: str, photo: Photo) -> tuple[Node, list[Node]]:
+        with photo.signal() as signal:
+            digest = recorder.workspace.artifacts.put(pack_mask(signal.mask()))
+        return Node(key, "mask", photo.name, digest, {"read as": photo.camera.reading}), photo.nodes
+
+    keys = {photo: OWN_MASK.key(photo.content) for photo in photos}
+    return compute_missing(recorder, Work(OWN_MASK, "Finding plants", SEGMENTED, find), keys)
+
+
+def _carried(photo: Photo, signal: Signal, mask: Mask) -> Mask:
+    picture = signal.picture()
+    if not mask.any():
+        return np.zeros(picture.shape[:2], np.uint8)
+    if photo.camera.points:
+        return carry_over(mask, fit_points(photo.camera.points), picture.shape)
+    try:
+        rough = signal.mask()
+    except UnreadableImageError:
+        rough = np.zeros(picture.shape[:2], np.uint8)
+    try:
+        return carry_over(mask, register(mask, rough, picture), picture.shape)
+    except RegistrationError as error:
+        raise UnreadableImageError(
+            photo.path, str(error), "Give its camera matching points"
+        ) from error
+
+
+def carried_masks(
+    recorder: Recorder, photos: Sequence[Photo], sources: Mapping[str, Node]
+) -> Results:
+    """`sources` has the photo's mask for each image that has one."""
+    artifacts = recorder.workspace.artifacts
+
+    def carry(key: str, photo: Photo) -> tuple[Node, list[Node]]:
+        source = sources[photo.name]
+        with photo.signal() as signal:
+            digest = artifacts.put(
+                pack_mask(_carried(photo, signal, stored_mask(artifacts, source)))
+            )
+        details = {"confidence": source.details.get("confidence")}
+        return Node(key, "mask", photo.name, digest, details), [*photo.nodes, source]
+
+    keys = {
+        photo: CARRY_OVER.key(photo.content, sources[photo.name].id, photo.camera.points)
+        for photo in photos
+        if photo.name in sources
+    }
+    alone = "no one usable photo of its plant and round is there to take the mask from"
+    lacking = Results({}, {photo.name: alone for photo in photos if photo.name not in sources})
+    work = Work(CARRY_OVER, "Registering", SEGMENTED, carry)
+    return lacking | compute_missing(recorder, work, keys)
