@@ -21,4 +21,4 @@ class ComputeAgent(Protocol):
         """The plan with its formula in one spelling. Raises if the experiment cannot answer it."""
 
     def carry_out(self, plan: Plan, recorder: "Recorder", out: Path, llm: str) -> "Answer":
-        """Compute what is missing or stale, report progress, and record and deliver the results."""
+        """Compute what is missing or stale, report progress, and record the results."""

@@ -10,7 +10,6 @@ import tempfile
 import time
 from datetime import date, timedelta
 from pathlib import Path
-from statistics import median
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -19,6 +18,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from playwright.sync_api import Page, sync_playwright
+from speed import seconds_for
 
 import phytoflow
 from phytoflow.services import chat_server
@@ -37,7 +37,7 @@ FOLLOW_UPS = [
     "How heritable is final area?",
 ]
 PLOTS = "document.querySelectorAll('.js-plotly-plot:has(.trace)').length"
-FILES = "[...document.links].filter(link => link.text == 'answer.html').length"
+FILES = "[...document.links].filter(link => link.text.includes('answer')).length"
 
 
 def prepare(folder: Path, plants: int, rounds: int) -> None:
@@ -65,38 +65,47 @@ def prepare(folder: Path, plants: int, rounds: int) -> None:
         phytoflow.run(folder / "photos", quiet=True, **options)
 
 
-def seconds_to_answer(page: Page, question: str) -> tuple[float, float]:
-    """From the click to the drawn plot, and to the last download."""
+def seconds_to_answer(page: Page, question: str, arrivals: list[float]) -> dict[str, float]:
     plots, files = page.evaluate(f"[{PLOTS}, {FILES}]")
     page.locator("#chat-input").fill(question)
-    page.locator("#chat-submit").hover()
     start = time.perf_counter()
     page.keyboard.press("Enter")
     page.wait_for_function(f"() => {PLOTS} > {plots}", polling=20)
-    plotted = time.perf_counter() - start
+    seconds = {"plot received": arrivals[-1] - start, "plot drawn": time.perf_counter() - start}
     page.wait_for_function(f"() => {FILES} > {files}", polling=20)
-    whole = time.perf_counter() - start
+    seconds["downloads shown"] = time.perf_counter() - start
     page.wait_for_timeout(3000)  # A person reads the answer.
-    print(f"{plotted:6.2f} s to the plot, {whole:6.2f} s to the downloads  {question}")
-    return plotted, whole
+    print(*(f"{name} {each:.2f} s " for name, each in seconds.items()), question)
+    return seconds
 
 
 def converse(workspace: Workspace) -> None:
     url = chat_server.start(workspace).wait_until_ready(chat_server.HEALTH)
+    arrivals: list[float] = []
+
+    def note_plot(frame: str | bytes) -> None:
+        if '"plotly"' in str(frame):
+            arrivals.append(time.perf_counter())
+
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(120_000)
+        page.on("websocket", lambda socket: socket.on("framereceived", note_plot))
         page.goto(url)
         page.locator("#email").fill(USER)
         page.locator("#password").fill(password(workspace))
         page.keyboard.press("Enter")
         page.get_by_text("The experiment is").wait_for()
-        seconds_to_answer(page, FIRST)
-        times = zip(*(seconds_to_answer(page, each) for each in FOLLOW_UPS), strict=True)
-    for name, each in zip(("plot", "downloads"), times, strict=True):
-        print(f"Follow-ups, to the {name}: median {median(each):.2f} s, slowest {max(each):.2f} s")
+        times = [seconds_to_answer(page, each, arrivals) for each in (FIRST, *FOLLOW_UPS)]
+    print("Follow-ups:", pd.DataFrame(times[1:]).agg(["median", "max"]).round(2), sep="\n")
     chat = next(each for each in psutil.process_iter(["cmdline"]) if is_chat(each, url))
     print("torch is loaded:", any("libtorch" in each.path for each in chat.memory_maps()))
+
+
+def ask_from_python() -> None:
+    """All of the work, with its files and its record, and no browser on the same cores."""
+    seconds = [seconds_for(phytoflow.ask, each, quiet=True) for each in (FIRST, *FOLLOW_UPS)][1:]
+    print(f"From Python: median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
 
 
 def is_chat(process: psutil.Process, url: str) -> bool:
@@ -113,6 +122,7 @@ def main() -> None:
         try:
             prepare(Path(scratch), options.plants, options.rounds)
             converse(Workspace())
+            ask_from_python()
         finally:
             phytoflow.down()
 

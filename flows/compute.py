@@ -24,7 +24,7 @@ EXPERIMENTS_HELD = 3
 
 
 @lru_cache(EXPERIMENTS_HELD)
-def _held(workspace: Path, source: str, state: str) -> tuple[Design, "Shelf"]:
+def _held(workspace: Path, source: str, state: int) -> tuple[Design, "Shelf"]:
     """Lets a follow-up skip reading the experiment, for as long as none of its files changes."""
     request = RunRequest.model_validate_json(source)
     return design_of(preview(Workspace(), request), request), {}

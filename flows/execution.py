@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from phytoflow.flows.masking import segmented
@@ -42,7 +43,7 @@ def _measured(
 ) -> Measured:
     """One table serves every follow-up whose images are in it. `scope` says which those are."""
     (links, design), held = _indexed(recorder, source, shelf), shelf.get("traits")
-    if held and needed.isin(held.value[1].table.rows.index).all():
+    if held and (held.value[1].table.rows.index.get_indexer(needed) >= 0).all():
         kept: tuple[dict[str, Any], Measured] = held.used(recorder)
         recorder.settled(["scope"], lambda: kept[0])
         return kept[1]
@@ -72,10 +73,10 @@ def execute(recorder: Recorder, plan: Plan, source: RunRequest, shelf: Shelf, ll
         return replace(answer, sentences=describe(design, plan, images).sentences)
     measured = _measured(recorder, plan, images.index, source, shelf)
     rows, answer = measured.table.rows, replace(answer, segmented=segmented(recorder))
-    table = replace(measured.table, rows=rows[rows.index.isin(images.index)])
+    table = replace(measured.table, rows=rows.iloc[np.sort(rows.index.get_indexer(images.index))])
     if plan.task == "predict":
         return find_predictors(recorder, design, plan, table, source.out, answer)
-    analysis = analyse(recorder, design, plan, table, source.out)
+    analysis = analyse(recorder, design, plan, table)
     answer = replace(
         answer,
         **vars(analysis.conclusions),

@@ -1,5 +1,7 @@
 """From a question about an experiment, in plain words, to its answer."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 
 from phytoflow.agents.co_scientist import Conversation
@@ -14,6 +16,9 @@ from phytoflow.store.requests import BUILT_IN, AskRequest, LineageQuestion
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.reports.answer_stage import write_answer
 from phytoflow.tasks.reports.answers import Answer
+
+on_computed: ContextVar[Callable[[Answer], object]] = ContextVar("computed", default=lambda _: None)
+"""Gets an answer's figures at once, before it is interpreted and its files are written."""
 
 
 def _experiment(request: AskRequest) -> str:
@@ -47,6 +52,7 @@ def ask_flow(recorder: Recorder, request: AskRequest) -> Answer:
         answer = replace(answer, notes=[aside, *answer.notes])
     if not answer.nodes:
         return answer
+    on_computed.get()(answer)
     if llm != BUILT_IN and answer.subjects:
         answer = interpreted(recorder, question, answer)
     return write_answer(recorder, question, answer, out)

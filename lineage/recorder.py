@@ -66,6 +66,7 @@ class Recorder:
         self.models: list[Node] = []
         self.inputs: list[tuple[Node, str | Path]] = []
         self.pinned: dict[str, str] = {}
+        self.decided: dict[str, Any] = {}
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -92,7 +93,7 @@ class Recorder:
     ) -> dict[str, Any]:
         """Parameters that the run works out for itself, from state that will not last."""
         self.run = replace(self.run, parameters=self.run.parameters | (decided := decide()))
-        self.tracker.log_parameters(decided)
+        self.decided |= decided
         return decided
 
     def known(self, keys: Collection[str]) -> dict[str, Node]:

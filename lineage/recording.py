@@ -51,6 +51,8 @@ def recording(
         status = status_after(error)
         recorder.run = replace(recorder.run, status=status, seconds=seconds, metrics=metrics)
         recorder.save_run(error)
+        if recorder.decided:
+            tracker.log_parameters(recorder.decided)
         tracker.log_metrics(metrics | {"seconds": seconds})
         tracker.trace.end(recorder.run)
         tracker.end(status)

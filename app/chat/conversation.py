@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from functools import partial
 
 import chainlit as cl
 from chainlit.server import app
@@ -12,12 +13,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from phytoflow.agents.co_scientist import greeting
-from phytoflow.chat.asking import Asker
+from phytoflow.chat.asking import Asked, Asker
 from phytoflow.chat.folder import folder_of
 from phytoflow.chat.gate import guarded, is_login
 from phytoflow.chat.history import FILES_PATH, History
 from phytoflow.chat.markdown import literal, paragraphs
-from phytoflow.chat.replies import SUGGESTION, offer, say, send_answer
+from phytoflow.chat.replies import SUGGESTION, offer, say, send_findings, send_the_rest
 from phytoflow.flows.compute import LocalAgent
 from phytoflow.services.processes import USER, Service
 from phytoflow.store.errors import PhytoflowError, UnclearError
@@ -25,26 +26,31 @@ from phytoflow.store.secrets import without_secrets
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.reports.answers import Answer
 
-PROGRESS_SECONDS = 0.3
+PATIENCE_SECONDS, PROGRESS_SECONDS = 1, 0.3
 
 
-async def _with_progress(asker: Asker, question: str) -> Answer:
-    progress = ["Waiting for an earlier question"]
-    answer = asker.ask(question, cl.context.session.thread_id, progress)
+async def _first_sight(asked: Asked) -> Answer:
     # Streamed and never sent, so it stays out of the history.
-    status = cl.Message("")
+    status, waiting = (
+        cl.Message(""),
+        partial(asyncio.wait, [asked.computed, asked.whole], return_when=asyncio.FIRST_COMPLETED),
+    )
     try:
-        while not (await asyncio.wait([answer], timeout=PROGRESS_SECONDS))[0]:
-            await status.stream_token(literal(progress[-1]), is_sequence=True)
-        return answer.result()
+        while not (await waiting(timeout=PROGRESS_SECONDS if status.content else PATIENCE_SECONDS))[
+            0
+        ]:
+            await status.stream_token(literal(asked.progress[-1]), is_sequence=True)
+        return (asked.computed if asked.computed.done() else asked.whole).result()
     finally:
-        answer.cancel()
-        await cl.context.emitter.delete_step(status.to_dict())
+        if status.content:
+            await cl.context.emitter.delete_step(status.to_dict())
 
 
 async def _reply(workspace: Workspace, asker: Asker, question: str) -> None:
+    asked = asker.ask(question, cl.context.session.thread_id)
     try:
-        await send_answer(await _with_progress(asker, question))
+        await send_findings(first := await _first_sight(asked))
+        await send_the_rest(first, await asked.whole)
     except UnclearError as error:
         await say(paragraphs(error.fix.splitlines()))
     except PhytoflowError as error:
@@ -54,6 +60,8 @@ async def _reply(workspace: Workspace, asker: Asker, question: str) -> None:
         logging.getLogger(__name__).exception("A question failed")
         log = Service(workspace, "chat").log
         await say(f"**Not answered** That is a fault in phytoflow. See {literal(log)}")
+    finally:
+        asked.whole.cancel()
 
 
 def build_app(workspace: Workspace) -> ASGIApp:

@@ -3,12 +3,13 @@
 import html
 import json
 import math
-from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from phytoflow.tasks.reports.palette import COLOURS
+from phytoflow.tasks.reports.growth_chart import MAX_DOTTED_LINES, MAX_LINES, colours_of
+from phytoflow.tasks.reports.palette import GREY
 
 PANELS_ACROSS = 3
 PANEL_HEIGHT = 300
@@ -20,24 +21,18 @@ def _literal(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-def _lines(points: pd.DataFrame) -> dict[tuple[str, str], dict[str, list[Any]]]:
-    """The points of each treatment and genotype, with a gap between one plant and the next."""
-    points = points.sort_values(["genotype", "plant_id", "x"])
-    if points["x"].dtype.kind == "M":
-        points["x"] = points["x"].astype(str)
-    lines: dict[tuple[str, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    columns = (
-        points[name].tolist() for name in ("treatment", "genotype", "plant_id", "x", "value")
-    )
-    for treatment, genotype, plant, x, value in zip(*columns, strict=True):
-        line, text = lines[treatment, genotype], _literal(plant)
-        if line and line["text"][-1] != text:
-            for values in line.values():
-                values.append(None)
-        line["x"].append(x)
-        line["y"].append(value if math.isfinite(value) else None)
-        line["text"].append(text)
-    return lines
+def _line(points: pd.DataFrame) -> dict[str, list[Any]]:
+    """One trace for many plants, with a gap between one and the next."""
+    plants = points["plant_id"].to_numpy(object)
+    gaps = np.flatnonzero(plants[1:] != plants[:-1]) + 1
+    columns = {
+        "x": points["x"].to_numpy(object),
+        "y": points["value"].to_numpy(object),
+        "text": plants,
+    }
+    return {
+        name: np.insert(values, gaps, np.array(None)).tolist() for name, values in columns.items()
+    }
 
 
 def _layout(trait: str, treatments: list[str], dated: bool) -> dict[str, Any]:
@@ -70,35 +65,42 @@ def _panel(at: int) -> str:
     return str(at + 1) if at else ""
 
 
-def _figure(trait: str, points: pd.DataFrame) -> str:
-    treatments = sorted(points["treatment"].unique())
-    colours: dict[str, str] = {}
-    traces = []
-    for (treatment, genotype), line in _lines(points).items():
-        is_new, panel = genotype not in colours, _panel(treatments.index(treatment))
-        colour = colours.setdefault(genotype, COLOURS[len(colours) % len(COLOURS)])
+def _figure(trait: str, points: pd.DataFrame, ranked: str, leaders: list[str]) -> str:
+    """The browser takes seconds over thousands of dots, or over a trace for each of many names."""
+    colours, dated = colours_of(points[ranked], leaders), points["x"].dtype.kind == "M"
+    plants = points.sort_values(ranked, key=lambda names: ~names.isin(colours))["plant_id"].unique()
+    if len(plants) > MAX_LINES:
+        points = points[points["plant_id"].isin(plants[:MAX_LINES])]
+    points = points.sort_values(["plant_id", "x"]).assign(
+        name=points[ranked].where(points[ranked].isin(colours), ""),
+        treatment=points["treatment"].astype("str").fillna(""),
+        plant_id=points["plant_id"].map({plant: _literal(plant) for plant in plants}),
+        x=points["x"].dt.as_unit("ms").astype("int64") if dated else points["x"],
+        value=points["value"].round(6),
+    )
+    treatments, named, traces = sorted(points["treatment"].unique()), set(), []
+    for (name, treatment), own in points.groupby(["name", "treatment"]):
+        panel = _panel(treatments.index(treatment))
         traces.append(
             {
-                **line,
-                "name": _literal(genotype or "plants"),
-                "legendgroup": f"genotype {genotype}",
-                "showlegend": is_new,
-                "mode": "lines+markers",
-                "line": {"color": colour, "width": 1.5},
+                **_line(own),
+                "name": _literal(name or "others"),
+                "legendgroup": f"name {name}",
+                "showlegend": name not in named,
+                "mode": "lines+markers" if len(plants) <= MAX_DOTTED_LINES else "lines",
+                "line": {"color": colours.get(str(name), GREY), "width": 1.5 if name else 0.7},
                 "marker": {"size": 5},
                 "hovertemplate": HOVER,
                 "xaxis": f"x{panel}",
                 "yaxis": f"y{panel}",
             }
         )
-    layout = _layout(trait, treatments, points["x"].dtype.kind == "M")
+        named.add(name)
+    layout = _layout(trait, treatments, dated)
     return json.dumps({"data": traces, "layout": layout, "config": {"displaylogo": False}})
 
 
-def figures(curves: pd.DataFrame) -> dict[str, str]:
+def figures(curves: pd.DataFrame, leaders: tuple[str, list[str]]) -> dict[str, str]:
     """A figure for each trait, with a panel for each treatment."""
-    if curves.empty:
-        return {}
-    names = {name: curves[name].astype("str").fillna("") for name in ("genotype", "treatment")}
-    points = curves.assign(**names).dropna(subset=["x", "value"])
-    return {str(trait): _figure(str(trait), rows) for trait, rows in points.groupby("trait")}
+    by_trait = [] if curves.empty else curves.groupby("trait")
+    return {str(trait): _figure(str(trait), rows, *leaders) for trait, rows in by_trait}

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from phytoflow.lineage.prefect_artifacts import as_markdown, markdown_table
-from phytoflow.tasks.reports.answers import MAX_RANKED, Answer, plan_in_words
+from phytoflow.tasks.reports.answers import Answer, plan_in_words
 from phytoflow.tasks.reports.wording import number
 
+MAX_RANKED = 10
 HEADINGS = {"plant_id": "Plant", "low": "95% from", "high": "95% to", "n": "n"}
 
 
@@ -22,8 +23,13 @@ def paragraphs(lines: Iterable[str]) -> str:
     return "\n\n".join(map(literal, lines))
 
 
-def _listed(title: str, lines: list[str]) -> str:
+def listed(title: str, lines: list[str]) -> str:
     return "\n".join([f"**{title}**", *(f"- {literal(line)}" for line in lines)]) if lines else ""
+
+
+def remarks(notes: list[str], commentary: list[str]) -> str:
+    own = "The language model's own words; only their figures and names were checked"
+    return "\n\n".join(filter(None, [listed("Notes", notes), listed(own, commentary)]))
 
 
 def _table(ranking: pd.DataFrame) -> str:
@@ -44,10 +50,6 @@ def answer_text(answer: Answer) -> str:
         plan and f"**Plan** {literal(plan)}",
         paragraphs(answer.sentences),
         _table(answer.ranking),
-        _listed("Notes", answer.notes),
-        _listed(
-            "The language model's own words; only their figures and names were checked",
-            answer.commentary,
-        ),
+        remarks(answer.notes, answer.commentary),
     ]
     return "\n\n".join(filter(None, parts))

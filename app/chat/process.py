@@ -1,7 +1,6 @@
 """The chat's process: `python -m phytoflow.chat.process PORT`."""
 
 import asyncio
-import gc
 import sys
 from importlib import import_module
 
@@ -41,8 +40,6 @@ def main(port: int) -> None:
             log_level="warning",
             timeout_graceful_shutdown=2,
         )
-        # A full collection would otherwise walk all that was imported, in the middle of an answer.
-        gc.freeze()
         asyncio.run(_serve(uvicorn.Server(config), Service(workspace, "chat")))
 
 

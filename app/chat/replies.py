@@ -1,6 +1,5 @@
 """Send an answer: its words and curves, its overlays, and then its files and suggestions."""
 
-import asyncio
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -9,8 +8,9 @@ from chainlit.element import Element, ElementType, File, Image
 from chainlit.message import Message
 
 from phytoflow.chat.curves import figures
-from phytoflow.chat.markdown import answer_text, literal
+from phytoflow.chat.markdown import answer_text, listed, literal, remarks
 from phytoflow.tasks.reports.answers import Answer
+from phytoflow.tasks.reports.overlays import contact_sheet
 
 SUGGESTION = "suggestion"
 
@@ -33,18 +33,30 @@ async def offer(questions: list[str], message_id: str) -> None:
         await Action(SUGGESTION, {"question": question}, label=question).send(message_id)
 
 
-async def send_answer(answer: Answer) -> None:
-    drawn = await asyncio.to_thread(figures, answer.curves)
+async def send_findings(answer: Answer) -> None:
+    drawn = figures(answer.curves, answer.leaders)
     await say(answer_text(answer), [Figure(name=name, content=drawn[name]) for name in drawn])
-    for at in range(0, len(answer.overlays), 2):
-        pair = answer.overlays[at : at + 2]
-        sides = ["**Left** ", "**Right** "] if len(pair) == 2 else [""]
-        await say(
-            "\n".join(side + literal(name) for side, (name, _) in zip(sides, pair, strict=True)),
-            [Image(name=name, content=jpeg, mime="image/jpeg") for name, jpeg in pair],
-        )
-    paths = [*sorted(answer.report.parent.glob("*.csv")), answer.report] if answer.report else []
-    if paths or answer.suggestions:
-        files = [File(name=path.name, path=str(path)) for path in paths]
-        last = await say(f"**Run** {literal(answer.run_id)}", files, suggestions=answer.suggestions)
-        await offer(answer.suggestions, last.id)
+
+
+async def send_the_rest(sent: Answer, answer: Answer) -> None:
+    """In few parts, since the page draws the whole conversation again for each."""
+    if not answer.report:
+        return
+    later = answer.notes[len(sent.notes) :], answer.commentary[len(sent.commentary) :]
+    captions = [name for name, _ in answer.overlays]
+    text = [
+        remarks(*later),
+        listed("The overlays, row by row", captions),
+        f"**Run** {literal(answer.run_id)}",
+    ]
+    sheets = [contact_sheet([jpeg for _, jpeg in answer.overlays])] if captions else []
+    paths = [*sorted(answer.report.parent.glob("*.csv")), answer.report]
+    elements = [
+        *(
+            Image(name="overlays", content=sheet, mime="image/jpeg", size="large")
+            for sheet in sheets
+        ),
+        *(File(name=path.name, path=str(path)) for path in paths),
+    ]
+    last = await say("\n\n".join(filter(None, text)), elements, suggestions=answer.suggestions)
+    await offer(answer.suggestions, last.id)

@@ -1,7 +1,6 @@
 """The analysis that a plan asks for, as a Prefect task."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
@@ -26,7 +25,7 @@ class Analysis:
 
 
 @stage_task(ANALYSE)
-def analyse(recorder: Recorder, design: Design, plan: Plan, table: Table, out: Path) -> Analysis:
+def analyse(recorder: Recorder, design: Design, plan: Plan, table: Table) -> Analysis:
     artifacts, asked = recorder.workspace.artifacts, plan.model_dump_json(indent=1).encode()
     with recorder.step(ANALYSE, **plan.model_dump(mode="json", exclude_defaults=True)) as step:
         values = None if plan.task == "describe" else plant_values(design, plan, table.rows)
@@ -36,6 +35,4 @@ def analyse(recorder: Recorder, design: Design, plan: Plan, table: Table, out: P
             digest = artifacts.put(to_csv(rows))
             key = ANALYSE.key(table.node.id, source.id, name, digest)
             step.made(Node(key, "table", f"{name}.csv", digest), table.node, source)
-    for node in step.outputs.values():
-        recorder.deliver(node, out)
     return Analysis(conclusions, values, list(step.outputs.values()))

@@ -25,12 +25,13 @@ def _join_staggered(
     rounds: "pd.Series[float]", rows: pd.DataFrame, days: "pd.Series[float]"
 ) -> "pd.Series[float]":
     """Days on which different plants were imaged are one round, if nearer than a plant's own."""
-    visits = days.groupby([rows["plant_id"], rounds]).median()
+    numbered = pd.Series(rows["plant_id"].factorize()[0], rows.index)
+    visits = days.groupby([numbered, rounds]).median()
     usual_gap = visits.groupby(level=0).diff().median()
     starts, joined = days.groupby(rounds).median().to_dict(), {}
     head: Hashable = None
-    seen: set[str] = set()
-    for each, plants in rows["plant_id"].groupby(rounds).agg(set).items():
+    seen: set[int] = set()
+    for each, plants in numbered.groupby(rounds).agg(set).items():
         near = bool(seen) and starts[each] - starts[head] < usual_gap
         if not near or len(plants & seen) > MAX_OVERLAP * len(plants):
             head, seen = each, set()

@@ -69,11 +69,17 @@ def _adjustments(design: Design, plan: Plan, rows: pd.DataFrame) -> dict[str, "p
     }
 
 
+def _ids_by_plant(rows: pd.DataFrame) -> "pd.Series[str]":
+    ids = rows["lineage_id"].to_numpy(object)
+    places = rows.groupby("plant_id").indices
+    return pd.Series({plant: " ".join(ids[at]) for plant, at in places.items()}, dtype="str")
+
+
 def _left_out(everyone: pd.DataFrame, kept: "pd.Index[str]", inside: pd.DataFrame) -> list[str]:
-    rest = everyone[~everyone["plant_id"].isin(kept)]
+    rest = everyone[kept.get_indexer(pd.Index(everyone["plant_id"])) < 0]
     last_seen = rest.sort_values("round").groupby("plant_id").tail(1)
     dead = set(last_seen.loc[has_flag(last_seen, "empty"), "plant_id"])
-    flagged = inside[inside["plant_id"].isin(kept) & (inside["qc"] != "")]
+    flagged = inside[inside["qc"] != ""].loc[lambda rows: kept.get_indexer(rows["plant_id"]) >= 0]
     cut_off = set(flagged.loc[has_flag(flagged, "cut_off"), "plant_id"])
     groups = {
         "Left out, as the pot ends up empty": dead,
@@ -125,7 +131,7 @@ def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValue
         .assign(
             value=values,
             unit=by_plant[replicate].first(),
-            lineage_ids=by_plant["lineage_id"].agg(" ".join),
+            lineage_ids=_ids_by_plant(inside),
             **_adjustments(design, plan, inside),
         )
     )

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 from phytoflow.store.errors import InputError
-from phytoflow.store.hashing import key_of
 
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 EXPORTED = ".phytoflow-export"
 """Marks a folder of our own arrays, which must not be measured as if they were new."""
+_CHANGES = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+"""Copying tools restore the modification time, but nothing can restore the change time."""
 
 
 def _visible(root: Path) -> Iterator[tuple[str, list[str]]]:
@@ -32,18 +33,18 @@ def visible_files(root: Path) -> list[Path]:
     return sorted(Path(folder, name) for folder, names in _visible(root) for name in names)
 
 
-def signature_of(path: Path | str) -> str:
-    """Copying tools restore the modification time, but nothing can restore the change time."""
-    status = os.stat(path)  # noqa: PTH116
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+def signature_of(path: Path) -> str:
+    return ":".join(map(str, _CHANGES(path.stat())))
 
 
-def state_of(*places: Path | None) -> str:
-    """Changes with any file in these folders, or any of these files. Paths would be 3× slower."""
+def state_of(*places: Path) -> int:
+    """Within one process, it changes with any of these files, or any file in these folders."""
     signatures = []
-    for place in filter(None, places):
+    for place in places:
         found = _visible(place) if place.is_dir() else [(str(place.parent), [place.name])]
         for path in (f"{folder}/{name}" for folder, names in found for name in names):
-            with suppress(OSError):
-                signatures.append(path + signature_of(path))
-    return key_of(sorted(signatures))
+            try:
+                signatures.append((path, _CHANGES(os.stat(path))))  # noqa: PTH116 (3× as fast)
+            except OSError:
+                continue
+    return hash(frozenset(signatures))

@@ -22,13 +22,9 @@ MAX_ROWS = 60
 def _charts(answer: Answer) -> list[str]:
     if answer.curves.empty or not answer.window:
         return []
-    points, ranking = answer.curves, answer.ranking
-    ranked = "plant_id" if "plant_id" in ranking or points["genotype"].isna().all() else "genotype"
+    points = answer.curves
     windows = dict.fromkeys(sorted(points["treatment"].fillna("").unique()), answer.window)
-    charts = (
-        growth_chart(own, ranked, list(ranking.get(ranked, [])), windows)
-        for _, own in points.groupby("trait")
-    )
+    charts = (growth_chart(own, *answer.leaders, windows) for _, own in points.groupby("trait"))
     return list(filter(None, charts))
 
 
@@ -66,4 +62,6 @@ def write_answer(recorder: Recorder, question: str, answer: Answer, out: Path) -
         )
         digest = recorder.workspace.artifacts.put(page)
         report = step.made(Node(REPORT.key(digest), "report", "answer.html", digest), *answer.nodes)
+    for node in tables:
+        recorder.deliver(node, out)
     return replace(answer, evidence=evidence, report=recorder.deliver(report, out))

@@ -78,6 +78,15 @@ class Answer:
     terms: list[str] = field(default_factory=list)
     """The formula, dates, units and labels that the sentences use, whose digits are no figures."""
 
+    @property
+    def leaders(self) -> tuple[str, list[str]]:
+        """The column that tells the curves apart, and its values in the ranking's order."""
+        by_plant = (
+            "plant_id" in self.ranking or self.curves.get("genotype", pd.Series()).isna().all()
+        )
+        ranked = "plant_id" if by_plant else "genotype"
+        return ranked, list(self.ranking.get(ranked, []))
+
     def as_json(self) -> dict[str, Any]:
         def records(table: pd.DataFrame) -> object:
             return json.loads(table.to_json(orient="records", double_precision=15))

@@ -37,6 +37,11 @@ def curve_points(rows: pd.DataFrame, traits: Mapping[str, str], places: Column) 
     return points.melt([*LABELS, "x"], var_name="trait").dropna(subset="value")
 
 
+def colours_of(names: Column, leaders: Sequence[str]) -> dict[str, str]:
+    """The first few get a colour each. The rest are grey."""
+    return dict(zip(dict.fromkeys([*leaders, *names.dropna().unique()]), COLOURS, strict=False))
+
+
 def _value_ticks(values: Column) -> list[float]:
     """Round numbers that take in all the values, and 0 unless that would flatten them."""
     low, high = values.min(), values.max()
@@ -83,8 +88,7 @@ def growth_chart(
     """
     if points["x"].nunique() < 2:
         return None
-    names = dict.fromkeys([*leaders, *points[ranked].dropna().unique()])
-    colours, across = dict(zip(names, COLOURS, strict=False)), min(len(windows), 3)
+    colours, across = colours_of(points[ranked], leaders), min(len(windows), 3)
     width = (WIDTH - MARGIN) / across - GAP
     start, span, ticks = points["x"].min(), np.ptp(points["x"]), _value_ticks(points["value"])
 
@@ -113,7 +117,7 @@ def growth_chart(
                 "dotted": len(plants) <= MAX_DOTTED_LINES,
             }
         )
-    legend = colours | ({"others": GREY} if len(names) > len(colours) else {})
+    legend = colours | ({"others": GREY} if points[ranked].nunique() > len(colours) else {})
     chart = render_page(
         "growth.svg",
         {"short": short},

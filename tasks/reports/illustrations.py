@@ -20,14 +20,23 @@ def _overlays(
 ) -> list[tuple[str, bytes]]:
     """The highest and the lowest plants, at the ends of the window."""
     values = found.plants["value"].sort_values(ascending=False)
-    ends = found.rows[found.rows["round"].isin(found.window)].sort_values(["round", "view"])
+    pictured = list(dict.fromkeys([*values.index[:PICTURED], *values.index[-PICTURED:]]))
+    rows = found.rows[
+        found.rows["round"].isin(found.window) & found.rows["plant_id"].isin(pictured)
+    ]
+    ends = (
+        rows.sort_values(["round", "view"])
+        .drop_duplicates(["plant_id", "round"])
+        .to_dict("records")
+    )
     return [
         (
             f"{plant}: {number(values[plant])} {found.unit}. {row['image']} ({row['lineage_id']})",
             artifacts.get(str(measured[row["image"]].sha256)),
         )
-        for plant in dict.fromkeys([*values.index[:PICTURED], *values.index[-PICTURED:]])
-        for row in ends[ends["plant_id"] == plant].drop_duplicates("round").to_dict("records")
+        for plant in pictured
+        for row in ends
+        if row["plant_id"] == plant
     ]
 
 

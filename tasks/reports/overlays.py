@@ -1,9 +1,13 @@
 """A small picture of what was measured."""
 
+import io
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from phytoflow.store.arrays import Integers, Mask, Rgb
 from phytoflow.tasks.segmentation.preparation import rescaled, tone_curve
@@ -69,3 +73,15 @@ def draw_overlay(rgb: Rgb, found: Mask, labels: Integers, layout: Layout | None)
     ]
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)
     return Overlay(jpeg.tobytes(), (window[0].start, window[0].stop))
+
+
+def contact_sheet(jpegs: Sequence[bytes], across: int = 4) -> bytes:
+    sheet = Image.new(
+        "RGB", (SIDE * min(len(jpegs), across), SIDE * math.ceil(len(jpegs) / across)), "white"
+    )
+    for at, jpeg in enumerate(jpegs):
+        picture = Image.open(io.BytesIO(jpeg))
+        picture.thumbnail((SIDE - 8, SIDE - 8))
+        sheet.paste(picture, (SIDE * (at % across), SIDE * (at // across)))
+    sheet.save(file := io.BytesIO(), "JPEG", quality=85, subsampling=0)
+    return file.getvalue()

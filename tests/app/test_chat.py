@@ -136,5 +136,5 @@ def test_a_conversation_needs_the_password_and_goes_on_after_a_restart(home):
 def test_curves_have_gaps_between_plants_and_need_no_metadata():
     points = {"plant_id": list("abab"), "x": [1, 1, 2, 2], "value": [1.0, 2.0, 3.0, 4.0]}
     curves = pd.DataFrame(points).assign(genotype=None, treatment=None, trait="Area (px)")
-    [trace] = json.loads(figures(curves)["Area (px)"])["data"]
-    assert (trace["name"], trace["y"]) == ("plants", [1, 3, None, 2, 4])
+    [trace] = json.loads(figures(curves, ("genotype", []))["Area (px)"])["data"]
+    assert (trace["name"], trace["y"]) == ("others", [1, 3, None, 2, 4])

@@ -75,5 +75,7 @@ def test_a_leaf_before_the_pot_is_no_growth_but_a_moved_pot_keeps_its_base(bases
     rows = pd.DataFrame(
         {"base_y_px": bases, "bbox_top_px": 500, "height_above_frame_px": 200}, dtype=float
     )
-    rows = rows.assign(experiment="e", modality="rgb", plant_id="a", view="side", height_px=rows["base_y_px"] - 500)
+    rows = rows.assign(
+        experiment="e", modality="rgb", plant_id="a", view="side", height_px=rows["base_y_px"] - 500
+    )
     assert list(from_usual_base(rows)["height_px"]) == pytest.approx(heights)

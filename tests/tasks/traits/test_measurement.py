@@ -9,10 +9,10 @@ import pytest
 
 from phytoflow.tasks.readiness.masks import read_mask
 from phytoflow.tasks.readiness.rgb import read_rgb
+from phytoflow.tasks.sensors.photos import RGB, PhotoSignal
 from phytoflow.tasks.traits.colour import colour_traits
 from phytoflow.tasks.traits.measurement import choose_plant, measure
 from phytoflow.tasks.traits.shape import shape_traits
-from phytoflow.tasks.sensors.photos import RGB, PhotoSignal
 from phytoflow.tasks.traits.stage import MEASURE
 
 ROOT = Path(__file__).parents[3]
@@ -162,7 +162,9 @@ def test_results_change_only_with_the_stage_version():
             "no_signal": 0.0,
         }
     }
-    assert measure(RGB, PhotoSignal(rgb), mask, "auto").plants[""] == pytest.approx(golden[MEASURE.version], abs=0.02)
+    assert measure(RGB, PhotoSignal(rgb), mask, "auto").plants[""] == pytest.approx(
+        golden[MEASURE.version], abs=0.02
+    )
 
 
 def test_area_and_bounding_box_equal_plantcvs(simulated, image_sets):
