@@ -9,7 +9,7 @@ from phytoflow.store.errors import ServiceError, counted
 from phytoflow.store.problems import Record
 from phytoflow.store.secrets import without_secrets
 from phytoflow.tasks.reports.answers import Answer
-from phytoflow.tasks.reports.evidence import fault_in
+from phytoflow.tasks.reports.faults import fault_in
 
 
 class Interpretation(Record):

@@ -15,7 +15,8 @@ from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.analysis.answer_stage import analyse
 from phytoflow.tasks.analysis.bases import from_usual_base
 from phytoflow.tasks.analysis.description import describe
-from phytoflow.tasks.analysis.design import Design, chosen_images, design_of, with_one_direction
+from phytoflow.tasks.analysis.design import Design, design_of
+from phytoflow.tasks.analysis.selection import chosen_images, with_one_direction
 from phytoflow.tasks.held import Held
 from phytoflow.tasks.readiness.index import is_all_measured
 from phytoflow.tasks.readiness.linking import Links

@@ -11,7 +11,8 @@ from phytoflow.tasks.analysis.dynamics import fastest_changes
 from phytoflow.tasks.analysis.heritability import heritability
 from phytoflow.tasks.analysis.periods import has_days
 from phytoflow.tasks.analysis.plant_values import PlantValues
-from phytoflow.tasks.analysis.replicates import differ, genotype_means
+from phytoflow.tasks.analysis.replicates import complete, differ, genotype_means
+from phytoflow.tasks.reports.evidence import called
 from phytoflow.tasks.reports.wording import number
 
 ALPHA = 0.05
@@ -33,7 +34,7 @@ def _p(value: float) -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"{number(value)} {unit}".strip()
+    return f"{number(value)} {unit}{'s' * (unit in ('day', 'round'))}".strip()
 
 
 def _adjust(plan: Plan) -> list[str]:
@@ -45,8 +46,6 @@ def _ranked(plan: Plan, found: PlantValues, plants: pd.DataFrame) -> pd.DataFram
         if plants["genotype"].isna().all():
             raise InputError(plan.experiment, "no genotype is known", "Ask about plants")
         table = genotype_means(plants, _adjust(plan))
-    elif plan.adjust:
-        raise InputError("A single plant's value", "it cannot be adjusted", "Ask about genotypes")
     else:
         table = (
             plants[["value", "genotype", "treatment"]]
@@ -70,19 +69,22 @@ def _certainty(
 ) -> tuple[str, float | None]:
     alone = table.loc[table["n"] == 1, "genotype"]
     p = None if {first, second} & set(alone) else differ(found.plants, first, second, _adjust(plan))
+    first, second = (called(each, "Genotype") for each in (first, second))
     if p is None:
-        who = f"{some(alone, 3)}: one {found.replicate} each. " if 0 < len(alone) <= 3 else ""
+        listed = some(called(each, "Genotype") for each in alone)
+        each = " each" * (len(alone) > 1)
+        who = f"{listed}: one {found.replicate}{each}. " if 0 < len(alone) <= 3 else ""
         return f"{who}Without more replicates it cannot tell {first} and {second} apart.", None
     verdict = "differs from" if p < ALPHA else "cannot be told apart from"
     return f"{first} {verdict} {second} ({_p(p)}, allowing for the number of genotypes).", p
 
 
-def _dynamics(found: PlantValues, growth: pd.DataFrame, names: list[str]) -> list[str]:
+def _dynamics(found: PlantValues, growth: pd.DataFrame, names: list[str], by: str) -> list[str]:
     rows = growth.set_index(growth.columns[0]).reindex(names).dropna()
     day = "day" if has_days(found.rows) else "round"
     return [
-        f"{name} rose fastest in {row['trait']} from {row['from']} to {row['to']}: "
-        f"{_amount(row['rate'], found.first_unit)} a {day}."
+        f"For {called(str(name), by)}, {row['trait']} rose fastest from {row['from']} to "
+        f"{row['to']}: {_amount(row['rate'], found.first_unit)} a {day}."
         for name, row in rows.iterrows()
     ]
 
@@ -104,18 +106,24 @@ def _rank(plan: Plan, found: PlantValues) -> Conclusions:
         notes.append(f"Not ranked, being confounded with what is adjusted for: {some(unknown)}.")
     if plan.by == "genotype" and (nameless := found.plants["genotype"].isna().sum()):
         notes.append(f"Left out, with no genotype: {counted(nameless, 'plant')}.")
+    if plan.by == "genotype":
+        notes += complete(found.plants.dropna(subset="genotype"), [], _adjust(plan))[1]
     if (table := table.dropna(subset="value")).empty:
         raise InputError(some(plan.adjust), "it is confounded with genotype", "Leave it out")
     names, values = list(table[name]), [_amount(each, found.unit) for each in table["value"]]
     subject, tables = f"{found.formula.text} {found.when}", {"ranking": table}
-    if len(table) == 1:
-        sentences = [f"For {names[0]}, {subject} is {values[0]}."]
+    first, last = (called(each, plan.by.title()) for each in (names[0], names[-1]))
+    if table["value"].nunique() == 1:
+        sentences = [f"For {called(names[0], plan.by)}, {subject} is {values[0]}."]
+        sentences += ["All the others have the same value."] * (len(table) > 1)
     else:
         best, worst = ("lowest", "highest") if plan.selection == "worst" else ("highest", "lowest")
         sentences = [
-            f"{names[0]} has the {best} {subject}: {values[0]}. {names[-1]} has the {worst}: "
-            f"{values[-1]}."
+            f"{first} has the {best} {subject}: {values[0]}. {last} has the {worst}: {values[-1]}."
         ]
+        for end, value in ((best, table["value"].iloc[0]), (worst, table["value"].iloc[-1])):
+            if len(tied := table.loc[table["value"] == value, name]) > 1:
+                notes.append(f"Tied for the {end}: {some(tied)}.")
         if plan.by == "genotype":
             sentence, p = _certainty(plan, found, names[0], names[1], table)
             sentences.append(sentence)
@@ -128,7 +136,7 @@ def _rank(plan: Plan, found: PlantValues) -> Conclusions:
                 f"{rival[name]} leads with {_amount(rival['value'], found.unit)}."
             )
     if found.window[0] != found.window[1] and len(growth := fastest_changes(found, name)):
-        sentences += _dynamics(found, growth, list(dict.fromkeys([names[0], names[-1]])))
+        sentences += _dynamics(found, growth, list(dict.fromkeys([names[0], names[-1]])), plan.by)
         tables["growth"] = growth
     return Conclusions(sentences, notes, tables, _selected(plan, table))
 
@@ -137,14 +145,16 @@ def _contrast(plan: Plan, found: PlantValues) -> Conclusions:
     tested = contrasts(found.plants, _adjust(plan))
     sentences = [f"This compares {found.formula.text} {found.when}."]
     for row in tested.table.dropna(subset="difference").head(MAX_SENTENCES).to_dict("records"):
-        where = "Overall" if pd.isna(row["genotype"]) else f"In {row['genotype']}"
+        where = (
+            "Overall" if pd.isna(row["genotype"]) else f"In {called(row['genotype'], 'genotype')}"
+        )
+        pair = " minus ".join(called(row[each], "treatment") for each in ("treatment", "reference"))
         interval = (
             f"95% interval {number(row['low'])} to {number(row['high'])}; adjusted "
             f"{_p(row['p_adjusted'])}"
         )
         sentences.append(
-            f"{where}, {row['treatment']} minus {row['reference']} is "
-            f"{_amount(row['difference'], found.unit)} "
+            f"{where}, {pair} is {_amount(row['difference'], found.unit)} "
             f"({'no test without replicates' if pd.isna(row['p']) else interval})."
         )
     for row in tested.tests.dropna(subset="p").to_dict("records"):

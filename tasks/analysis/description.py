@@ -15,7 +15,9 @@ LISTED = 30
 def _column(design: Design, images: pd.DataFrame, name: str) -> str:
     if name in design.numbers:
         values = design.numbers.loc[images.index, name].groupby(images["plant_id"]).mean().dropna()
-        return f"{name}: {values.min():g} to {values.max():g}, in {counted(len(values), 'plant')}."
+        span = " to ".join(dict.fromkeys(f"{each:g}" for each in (values.min(), values.max())))
+        known = f"{span}, in {counted(len(values), 'plant')}" if len(values) else "not given"
+        return f"{name}: {known}."
     if name not in design.outline.levels:
         raise InputError(name, "there is no such column", f"Use {some(design.outline.levels, 12)}")
     plants = images.groupby("direction" if name == "view" else name)["plant_id"].nunique()

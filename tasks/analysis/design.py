@@ -1,26 +1,32 @@
-"""What an experiment's metadata offers to questions, and which images a plan needs."""
+"""What an experiment's metadata offers to questions."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from phytoflow.store.errors import InputError, some
 from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.analysis.formulas import Formula, parse_formula
+from phytoflow.tasks.analysis.plan_checks import checked_plan as checked_plan
+from phytoflow.tasks.analysis.plan_checks import target_of as target_of
 from phytoflow.tasks.readiness.dates import parse_dates
 from phytoflow.tasks.readiness.linking import Links
 from phytoflow.tasks.readiness.roles import plain
 from phytoflow.tasks.sensors.registry import SENSORS, traits_of
 from phytoflow.tasks.traits.definitions import Trait
 
-BLOCKS = "block rep replicate bench shelf chamber room batch greenhouse lane position location"
+BLOCKS = (
+    "(block|rep|replicate|bench|shelf|chamber|cabinet|room|batch|greenhouse|lane|position|location)"
+    "(id|no|nr|num|number)?"
+)
 """Their values are labels, even if they are numbers."""
 SOWING = "sown sowing sowingdate sowdate datesown dateofsowing planted plantingdate dateplanted"
 AGES = ("das", "daysaftersowing")
 MAX_LEVELS = 500
+FEW_LEVELS = 12
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Design:
     modality_of: dict[str, str]
     """By the same name."""
     outline: Outline
+    not_numbers: dict[str, str]
+    """The first cell that is no number, in each column that otherwise holds measurements."""
 
     def formula(self, text: str) -> Formula:
         """A column of traits.csv may stand for its trait."""
@@ -49,10 +57,23 @@ class Design:
         }
 
 
+def _plain_number(text: str) -> str:
+    """1,234 could be either of two numbers, and is left as it is."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    grouped = re.fullmatch(r"(-?\d{1,3}([,. '])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)", text)
+    if grouped:
+        return f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
+    return re.sub(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", text)
+
+
 def _as_numbers(column: "pd.Series[str]") -> "pd.Series[float] | None":
-    text = column.astype("str").str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", regex=True)
-    numbers = pd.to_numeric(text, errors="coerce").astype(float)
-    return numbers if 0 < numbers.count() == column.count() else None
+    """None for labels. One mistyped cell must not turn a covariate into a block for each value."""
+    texts = pd.Series(column.dropna().unique()).astype("str")
+    found = pd.to_numeric(texts.map(_plain_number), errors="coerce").astype(float)
+    is_measured = found.count() > FEW_LEVELS or (found % 1 > 0).any()
+    if found.count() <= len(texts) / 2 or (found.hasnans and not is_measured):
+        return None
+    return column.astype("str").map(found.set_axis(texts)).astype(float)
 
 
 def _days_after_sowing(
@@ -85,8 +106,11 @@ def design_of(links: Links, request: RunRequest) -> Design:
     fields = links.fields
     own = links.own_columns.drop(columns=[*fields.columns, "das", "direction"], errors="ignore")
     own = own.drop(columns=list(links.roles.values()), errors="ignore")
+    are_labels = f"{BLOCKS}|{SOWING.replace(' ', '|')}"
     parsed = {
-        name: _as_numbers(own[name]) for name in own.columns if plain(name) not in BLOCKS.split()
+        name: _as_numbers(own[name])
+        for name in own.columns
+        if not re.fullmatch(are_labels, plain(name))
     }
     numbers = pd.DataFrame(
         {name: each for name, each in parsed.items() if each is not None}, fields.index
@@ -122,86 +146,7 @@ def design_of(links: Links, request: RunRequest) -> Design:
         traits={name: trait.unit for name, trait in traits.items()},
         has_sowing_dates=bool(images["das"].notna().any()),
     )
-    return Design(images, numbers, traits, {name: each[1] for name, each in named.items()}, outline)
-
-
-def _has(design: Design, column: str, values: list[str]) -> "pd.Series[bool]":
-    levels = design.outline.levels
-    if column not in levels:
-        raise InputError(column, "the experiment has no such labels", f"Use {some(levels, 12)}")
-    if unknown := sorted(set(values) - set(levels[column])):
-        raise InputError(
-            some(unknown), f"there is no such {column}", f"Use {some(levels[column], 12)}"
-        )
-    return design.images["direction" if column == "view" else column].astype("str").isin(values)
-
-
-def _two_sided(design: Design, plan: Plan) -> "pd.Series[bool]":
-    """The rows of the plan's modalities that see the plants from both directions."""
-    directions = design.images.groupby("modality")["direction"].nunique()
-    return design.images["modality"].isin(
-        design.modalities(plan) & {*directions.index[directions > 1]}
-    )
-
-
-def with_one_direction(design: Design, plan: Plan) -> Plan:
-    """An area from the side and one from above are different things, and are never averaged."""
-    if not plan.formula:
-        return plan
-    if len(modalities := design.modalities(plan)) == 1:
-        plan = plan.model_copy(update={"modality": min(modalities)})
-    counts = design.images.loc[_two_sided(design, plan), "direction"].value_counts()
-    if (
-        len(set(counts.index) - set(plan.without.get("view", []))) < 2
-        or len(plan.where.get("view", [])) == 1
-    ):
-        return plan
-    upright = any("height" in name for name in design.formula(str(plan.formula)).names)
-    view = "side" if upright or counts["side"] > counts["top"] else "top"
-    return plan.model_copy(update={"where": plan.where | {"view": [view]}})
-
-
-def chosen_images(design: Design, plan: Plan) -> pd.DataFrame:
-    """Every round of the plants in question, since the window depends on them all."""
-    modalities = design.modalities(plan)
-    kept = design.images["modality"].isin(modalities)
-    # Among several modalities, a view picks between the two of a modality that has both.
-    exempt = ~_two_sided(design, plan) if len(modalities) > 1 and plan.formula else False
-    for column, values in plan.where.items():
-        kept &= _has(design, column, values) | (exempt if column == "view" else False)
-    for column, values in plan.without.items():
-        kept &= ~_has(design, column, values)
-    images = design.images[kept]
-    if images.empty:
-        raise InputError(plan.experiment, "no plant fits all of that", "Ask for fewer conditions")
-    if plan.selection == "sample" and plan.count:
-        # Seeded, so that a follow-up is about the same plants.
-        plants = np.random.default_rng(0).permutation(sorted(images["plant_id"].unique()))
-        images = images[images["plant_id"].isin(plants[: plan.count])]
-    return images
-
-
-def target_of(design: Design, plan: Plan) -> str:
-    """A trait is no target: the traits that it is made of would give it away."""
-    formula, own = design.formula(plan.formula or ""), design.outline.numbers
-    if len(formula.names) > 1 or formula.names[0] not in own or not formula.is_plain:
-        fix = (
-            f"Use {some(own)}"
-            if own
-            else "Add it to the metadata table, with a value for each plant"
-        )
-        raise InputError(formula.text, "only a measurement of your own can be predicted", fix)
-    return formula.names[0]
-
-
-def checked_plan(design: Design, plan: Plan) -> Plan:
-    chosen_images(design, plan)
-    if plan.task == "predict":
-        target_of(design, plan)
-    if plan.task == "describe":
-        return plan
-    if plan.modality and {plan.modality} != design.modalities(plan):
-        own = [name for name, each in design.modality_of.items() if each == plan.modality]
-        fix = f"Use {some(own, 12)}" if own else "Leave the modality out"
-        raise InputError(str(plan.formula), f"it is not a formula of {plan.modality} traits", fix)
-    return plan.model_copy(update={"formula": design.formula(plan.formula or "").text})
+    unread = {name: own[name][numbers[name].isna()].dropna() for name in numbers.columns}
+    not_numbers = {name: cells.iloc[0] for name, cells in unread.items() if len(cells)}
+    modality_of = {name: modality for name, (_, modality) in named.items()}
+    return Design(images, numbers, traits, modality_of, outline, not_numbers)

@@ -9,8 +9,9 @@ from phytoflow.lineage.steps import Stage
 from phytoflow.store.errors import InputError
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.plans import Plan
-from phytoflow.tasks.analysis.design import Design, target_of
+from phytoflow.tasks.analysis.design import Design
 from phytoflow.tasks.analysis.periods import on_timeline, resolve_period
+from phytoflow.tasks.analysis.plan_checks import target_of
 from phytoflow.tasks.analysis.plant_values import trait_rows
 from phytoflow.tasks.analysis.ranking import replicate_column
 from phytoflow.tasks.analysis.window import usable

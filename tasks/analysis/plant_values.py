@@ -76,17 +76,16 @@ def _ids_by_plant(rows: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _left_out(everyone: pd.DataFrame, kept: "pd.Index[str]", inside: pd.DataFrame) -> list[str]:
-    rest = everyone[kept.get_indexer(pd.Index(everyone["plant_id"])) < 0]
-    last_seen = rest.sort_values("round").groupby("plant_id").tail(1)
+    last_seen = everyone[["plant_id", "round", "qc"]].sort_values("round")
+    last_seen = last_seen.drop_duplicates("plant_id", keep="last")
     dead = set(last_seen.loc[has_flag(last_seen, "empty"), "plant_id"])
+    rest = set(last_seen["plant_id"].tolist()) - set(kept.tolist())
     flagged = inside[inside["qc"] != ""].loc[lambda rows: kept.get_indexer(rows["plant_id"]) >= 0]
     cut_off = set(flagged.loc[has_flag(flagged, "cut_off"), "plant_id"])
     groups = {
-        "Left out, as the pot ends up empty": dead,
-        "Left out, with no usable image or no defined value at an end of the window": set(
-            rest["plant_id"]
-        )
-        - dead,
+        "Left out, as the pot ends up empty": rest & dead,
+        "Left out, with no usable image or no defined value at an end of the window": rest - dead,
+        "Kept, though the pot ends up empty": dead - rest,
         "Cut off by the frame, and so larger than measured": cut_off,
         "Kept, though an image is flagged": set(flagged["plant_id"]) - cut_off,
     }
@@ -136,15 +135,19 @@ def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValue
         )
     )
     notes = [*span.notes, *_left_out(everyone, values.index, inside)]
+    if "mean" in formula.summaries:
+        notes.append("A mean is each plant's over time. For the last round's, ask for 'final'.")
     if "peak_day" in formula.summaries and has_days(rows):
         origin = "sowing" if rows["das"].notna().all() else f"{rows['time'].min():%Y-%m-%d}"
         notes.append(f"Days are counted from {origin}.")
+    moment = {("initial",): first, ("final",): last}.get(tuple(formula.summaries))
+    when = f"from {labels[first]} to {labels[last]}" if moment is None else f"at {labels[moment]}"
     return PlantValues(
         formula,
         formula.unit("day" if has_days(rows) else "round"),
         design.outline.traits.get(formula.names[0], "").replace("ratio", ""),
         (first, last),
-        f"from {labels[first]} to {labels[last]}" if spans else f"at {labels[last]}",
+        when,
         labels,
         rows,
         plants.loc[values.index],

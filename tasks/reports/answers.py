@@ -7,20 +7,39 @@ from typing import Any
 
 import pandas as pd
 
-from phytoflow.store.errors import some
+from phytoflow.store.errors import counted, some
 from phytoflow.store.lineage_records import Node
-from phytoflow.store.plans import Plan
+from phytoflow.store.plans import Period, Plan
 from phytoflow.store.requests import BUILT_IN
 from phytoflow.tasks.reports.wording import number
 
 MAX_RANKED = 20
 
 
+def _period_in_words(period: Period) -> list[str]:
+    lengths = [
+        ("last", period.last_days, "day"),
+        ("first", period.first_days, "day"),
+        ("last", period.last_rounds, "round"),
+    ]
+    words = [f"the {end} {counted(length, unit)}" for end, length, unit in lengths if length]
+    for point, ends in (
+        ("{}", (period.start, period.end)),
+        ("round {:g}", period.rounds),
+        ("day {:g} after sowing", period.das),
+    ):
+        first, last = (None if end is None else point.format(end) for end in ends or (None, None))
+        span = [f"from {first}"] * bool(first) + [f"up to {last}"] * bool(last)
+        words += [f"at {first}" if first == last else " ".join(span)] * bool(span)
+    return words
+
+
 def plan_in_words(plan: Plan) -> str:
-    things, count = f"{plan.by}s", f"{plan.count} " if plan.count else ""
+    things = plan.by + "s" * (plan.count != 1)
+    count = f"{plan.count} " if plan.count and plan.count > 1 else ""
     chosen = {
         "all": things,
-        "sample": f"a sample of {count}plants"
+        "sample": f"a sample of {counted(plan.count, 'plant') if plan.count else 'plants'}"
         + (", by genotype," if plan.by == "genotype" else ""),
         "top": f"the {count}highest {things}",
         "worst": f"the {count}lowest {things}",
@@ -34,10 +53,9 @@ def plan_in_words(plan: Plan) -> str:
         "predict": f"Find what predicts {plan.formula}",
         "describe": f"Describe: {plan.column or plan.topic}",
     }[plan.task]
-    limits = plan.period.model_dump(exclude_none=True)
     parts = [
         f"{task}, in {plan.experiment}",
-        *(f"{name.replace('_', ' ')} {value}" for name, value in limits.items()),
+        *_period_in_words(plan.period),
         *(f"{name} {some(values)}" for name, values in plan.where.items()),
         *(f"without {name} {some(values)}" for name, values in plan.without.items()),
         *(f"adjusted for {name}" for name in plan.adjust),
@@ -105,7 +123,7 @@ class Answer:
     def facts(self) -> list[tuple[str, object]]:
         ranks = [
             f"{row['rank']}. {row.get('plant_id') or row['genotype']}: "
-            f"{number(row['value'])} {row['unit']}"
+            + f"{number(row['value'])} {row['unit']}".strip()
             + (
                 f", 95% interval {number(row['low'])} to {number(row['high'])}"
                 if pd.notna(row.get("low"))

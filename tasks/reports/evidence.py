@@ -1,9 +1,10 @@
 """Tie each number and each name in a sentence to the cell of a table that holds it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -11,18 +12,20 @@ import pandas as pd
 from phytoflow.tasks.reports.answers import Answer
 
 NUMBER = re.compile(
-    r"(?P<p>\bp ?(?P<sign>[<=]) ?)?(?<![\w.])(?P<number>[-−]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+))"
-    r"(?P<after> ?%| ?(?:×|x\b|-?fold|times))?"
+    r"(?P<p>\bp ?(?P<sign>[<=>]) ?)?(?<![\w.])(?P<number>[-−]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)"
+    r"(?:e[-−+]?\d\d?)?)(?P<after> ?%| ?(?:×|x\b|-?fold|times)| ?(?:[kmc]?[mg]|px|°C)[²³2]?\b)?"
 )
-IN_WORDS = (
-    r"\b(?:twice|half|halv\w+|doubl\w+|tripl\w+|thirds?|quarters?|\w*fold|per ?cent|dozen"
-    r"|(?:two|three|four|five|six|seven|eight|nine|ten) times|\w+teen|(?:twen|thir|for|fif|six"
-    r"|seven|eigh|nine)ty|hundreds?|thousands?)\b"
+"""`after` is a unit that is not the answer's, since the answer's own are hidden first."""
+PER_DAY = r"\s?\S*?\s?(?:/|per |an? |each |every )(?:day|round)\b|\s?\S* daily"
+FALLS = (
+    r"(?i)\b(?:los[st]|los[ei]\w+|f[ae]ll(?:s|en)?|shr[aiu]nk\w*|(?:decreas|declin|reduc)\w+"
+    r"|drop\w*|lower(?:s|ed)|cuts?)\b"
 )
-HIGHEST = r"\b(?:highest|most|best|tallest|largest|biggest|greatest|widest|fastest|top|leads?)\b"
-LOWEST = r"\b(?:lowest|least|worst|shortest|smallest|narrowest|slowest|poorest|bottom|last)\b"
-HIGHER = r"\b(?:more|higher|better|taller|larger|bigger|greater|faster|above|ahead|out\w+|beat)\b"
-LOWER = r"\b(?:less|lower|worse|shorter|smaller|slower|below|behind|trail\w*|lag\w*)\b"
+HIGHER = (
+    r"\b(?:more|higher|better|taller|wider|larger|bigger|greater|faster|above|ahead|beats?"
+    r"|(?:out(?:gr[eo]w|p[ae]|stripp|did|rank)|exceed|surpass|overt[ao])\w*|followed by)\b"
+)
+LOWER = r"\b(?:less|lower|worse|shorter|narrower|smaller|slower|below|behind|trail\w*|lag\w*)\b"
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,33 @@ class Tie:
     column: str = ""
 
 
-def names_in(sentence: str, names: Iterable[str]) -> list[tuple[int, int, str]]:
-    """Where each stands. A name does not count inside a longer one."""
+def _is_figure(name: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.,]+", name))
+
+
+def called(name: str, noun: str) -> str:
+    """A name that would read as a figure says what it names."""
+    return f"{noun} {name}" if _is_figure(name) else name
+
+
+def names_in(
+    sentence: str, names: Iterable[str], nouns: str = "plant genotype"
+) -> list[tuple[int, int, str]]:
+    """Where each stands, in full or by a first word that no other has. Longer names go first."""
     folded, found = sentence.casefold(), list[tuple[int, int, str]]()
-    for name in sorted({each for each in names if each.casefold() in folded}, key=len)[::-1]:
-        # A plant called 12 is not any 12.
-        before = r"(?:(?<=plant )|(?<=genotype )|^)" if name.isdigit() else r"(?<!\w)"
-        for match in re.finditer(rf"(?i){before}{re.escape(name)}(?!\w|[.,]\d)", sentence):
+    near = {each for each in names if each[:4].casefold() in folded}
+    words = [(m[0], each) for each in near if (m := re.match(r"[A-Z][A-Za-z]{3,}(?= )", each))]
+    counts = Counter(word for word, _ in words)
+    spellings = {word: each for word, each in words if counts[word] == 1}
+    spellings |= {each: each for each in near if each.casefold() in folded}
+    after_noun = "|".join(f"(?<={noun} )" for noun in nouns.split())
+    for said in sorted(spellings, key=len)[::-1]:
+        # A plant called 12 is not any 12, and a genotype called A is not any a.
+        before = f"(?:{after_noun})" if _is_figure(said) else r"(?<!\w)"
+        case = "" if said.isalpha() and len(said) <= 2 else "(?i)"
+        for match in re.finditer(rf"{case}{before}{re.escape(said)}(?!\w|[.,]\d)", sentence):
             if not any(start < match.end() and match.start() < end for start, end, _ in found):
-                found.append((*match.span(), name))
+                found.append((*match.span(), spellings[said]))
     return sorted(found)
 
 
@@ -57,79 +78,86 @@ def _cells(answer: Answer) -> Cells:
     cells: Cells = defaultdict(list)
     for name, table in answer.tables.items():
         labels = ["plant_id"] if "plant_id" in table else ["genotype", "against"]
+        columns = table.columns.tolist()
         for line, values in enumerate(table.to_numpy(object).tolist(), 2):
-            row = dict(zip(table.columns.tolist(), values, strict=True))
+            row = dict(zip(columns, values, strict=True))
             subjects = [row[label] for label in labels if isinstance(row.get(label), str)]
             for subject in subjects or [None]:
                 cells[subject].append((name, line, row))
     return cells
 
 
-def _columns(row: Collection[str], found: re.Match[str]) -> list[str]:
-    """An interval's end or a rank must not pass for the value."""
+def _columns(found: re.Match[str], sentence: str, answer: Answer) -> list[str]:
+    """An interval's end, a rate or a count must not pass for the value."""
+    before, after = sentence[: found.start()], sentence[found.end() :]
     if found["p"]:
-        return [name for name in ("p_adjusted", "p") if name in row][:1]
-    before, after = found.string[: found.start()], found.string[found.end() :]
-    wanted = {"value", "difference"}
-    wanted |= {"low", "high"} if "interval" in before else set()
-    wanted |= {"rate"} if re.match(r"[\0 ]*(?:/|per |an? )(?:day|round)", after) else set()
-    is_count = re.search(r"\bn ?= ?$", before) or re.match(r" (?:replicate|plant|genotype)", after)
-    wanted |= {"n", "n_reference", "genotypes"} if is_count else set()
-    return [name for name in row if name in wanted]
+        return ["p_adjusted", "p"]
+    if re.search(r"\bn ?= ?$", before) or re.match(r" (?:replicate|plant|genotype)", after):
+        return ["n", "n_reference", "genotypes"]
+    if re.search(r"(?:interval|CI)[^;)]*$", before):
+        return ["low", "high"]
+    if re.match(PER_DAY, after):
+        is_rate = any(re.search("/(?:day|round)", term) for term in answer.terms)
+        return ["rate", *["value", "difference"] * is_rate]
+    # "10 px more than" is a difference, which a ranking does not hold.
+    is_gap = re.match(rf"\s?\S* (?:{HIGHER}|{LOWER}) (?:than|of)\b", after)
+    return ["difference"] if is_gap else ["value", "difference"]
 
 
-def _tie_number(found: re.Match[str], subject: str | None, cells: Cells) -> Tie:
-    written = found["number"].replace(",", "").replace("−", "-")
-    value, rounding = float(written), 0.5001 * 10 ** -len(written.partition(".")[2])
-    for name, line, row in [] if found["after"] else cells[subject]:
-        for column in _columns(row, found):
-            is_near = abs(row[column] - value) <= min(rounding, abs(row[column]) / 10)
-            if row[column] < value if found["sign"] == "<" else is_near:
+def _tie_number(
+    found: re.Match[str], sentence: str, answer: Answer, rows: list[tuple[str, int, dict[Any, Any]]]
+) -> Tie:
+    written = Decimal(found["number"].replace(",", "").replace("−", "-"))
+    value, rounding = float(written), 0.5001 * 10 ** int(written.as_tuple().exponent)
+    columns = _columns(found, sentence, answer)
+    clause = re.split(r"[\d;:]|, (?:and|but|while)", found.string[: found.start()])[-1]
+    is_less = re.match(rf"\s?\S* (?:{LOWER})", sentence[found.end() :])
+    if (
+        value > 0
+        and columns[0] in ("value", "difference", "rate")
+        and (is_less or re.search(FALLS, clause))
+    ):
+        value = -value
+    for name, line, row in [] if found["after"] else rows:
+        for column in [each for each in columns if each in row][: 1 if found["p"] else None]:
+            # "0 px" is no fair rounding of 0.4, but "0.00" is one of 0.004.
+            is_near = abs(row[column] - value) <= min(rounding, max(abs(row[column]) / 10, 0.0051))
+            if {"<": row[column] < value, ">": row[column] > value}.get(found["sign"], is_near):
                 return Tie(found[0], name, line, column)
     return Tie(found[0])
 
 
-def ties(sentence: str, answer: Answer, cells: Cells | None = None) -> list[Tie]:
-    """A number belongs to the last name before it."""
-    named, text, cells = names_in(sentence, answer.subjects), sentence, cells or _cells(answer)
-    for start, end, _ in [*named, *names_in(sentence, [*answer.terms, "95%"])]:
+def figures(sentence: str, answer: Answer) -> list[tuple[str | None, re.Match[str]]]:
+    """Each number, with the last name before it, to which it belongs."""
+    named, text = names_in(sentence, answer.subjects), sentence
+    for start, end, _ in [*named, *names_in(sentence, [*answer.terms, "95%"], "treatment")]:
         text = text[:start] + "\0" * (end - start) + text[end:]
+    return [
+        (next((name for start, _, name in named[::-1] if start < found.start()), None), found)
+        for found in NUMBER.finditer(text)
+    ]
+
+
+def ties(sentence: str, answer: Answer, cells: Cells | None = None) -> list[Tie]:
+    named, cells = names_in(sentence, answer.subjects), cells or _cells(answer)
     found = [Tie(name, *cells[name][0][:2]) if cells[name] else Tie(name) for *_, name in named]
-    for number in NUMBER.finditer(text):
-        owners = [name for start, _, name in named if start < number.start()]
-        found.append(_tie_number(number, owners[-1] if owners else None, cells))
+    arms = {
+        row[column]: Tie(row[column], name, line, column)
+        for name, line, row in reversed(cells[None])
+        for column in ("treatment", "reference")
+        if column in row
+    }
+    treatments = [term for *_, term in names_in(sentence, arms, "treatment")]
+    found += [arms[each] for each in treatments]
+    for owner, number in figures(sentence, answer):
+        # A difference belongs to the treatment that is named first.
+        rows = [
+            cell
+            for cell in cells[owner]
+            if "reference" not in cell[2] or treatments[:1] in ([], [cell[2]["treatment"]])
+        ]
+        found.append(_tie_number(number, sentence, answer, rows))
     return found
-
-
-def _fault_in_order(sentence: str, answer: Answer) -> str | None:
-    ranking, named = answer.tables.get("ranking"), names_in(sentence, answer.subjects)
-    claims = list(re.finditer(f"(?i)({HIGHEST})|({LOWEST})|({HIGHER})|({LOWER})", sentence))
-    if not named or not claims:
-        return None
-    if ranking is None:
-        return "it ranks what was not ranked"
-    values = ranking.set_index("plant_id" if "plant_id" in ranking else "genotype")["value"]
-    for claim in claims:
-        before = [name for start, _, name in named if start < claim.start()]
-        after = [name for start, _, name in named if start > claim.start()]
-        own, other = values.reindex([*before[-1:], *after, ""][:2])
-        holds = [own == values.max(), own == values.min(), own > other, own < other]
-        if not holds[int(claim.lastindex or 1) - 1]:
-            return f"the ranking does not bear out '{claim[0]}'"
-    return None
-
-
-def fault_in(sentence: str, answer: Answer) -> str | None:
-    """Why a language model's sentence may not be shown."""
-    found = ties(sentence, answer)
-    names = names_in(sentence, answer.subjects)
-    if loose := [each.quoted for each in found if not each.table]:
-        return f"no table has {loose[0]}"
-    if len(found) < 2 * len(names):
-        return "it says something of a plant or genotype, and gives no figure for it"
-    if re.search(f"(?i){IN_WORDS}|significan", sentence):
-        return "it has a figure in words, or a test"
-    return _fault_in_order(sentence, answer)
 
 
 def evidence_table(answer: Answer) -> pd.DataFrame:

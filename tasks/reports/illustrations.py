@@ -31,12 +31,24 @@ def _overlays(
     )
     return [
         (
-            f"{plant}: {number(values[plant])} {found.unit}. {row['image']} ({row['lineage_id']})",
+            f"{plant} at {found.labels[row['round']]}. Its {found.formula.text}: "
+            + f"{number(values[plant])} {found.unit}".strip()
+            + f". {row['image']} ({row['lineage_id']})",
             artifacts.get(str(measured[row["image"]].sha256)),
         )
         for plant in pictured
         for row in ends
         if row["plant_id"] == plant
+    ]
+
+
+def terms_of(design: Design, found: PlantValues) -> list[str]:
+    names = found.formula.names
+    return [
+        *filter(None, [found.formula.text, found.unit, *map(design.outline.traits.get, names)]),
+        *names,
+        *found.labels.values(),
+        *design.outline.levels.get("treatment", []),
     ]
 
 
@@ -58,9 +70,5 @@ def illustrated(
         window=(places[first], places[last]),
         overlays=_overlays(artifacts, found, measured),
         subjects=design.outline.subjects,
-        terms=[
-            *filter(None, [found.formula.text, found.unit, *units.values()]),
-            *found.labels.values(),
-            *design.outline.levels.get("treatment", []),
-        ],
+        terms=terms_of(design, found),
     )

@@ -1,3 +1,4 @@
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from phytoflow.agents.builtin.planner.understanding import understand
 from phytoflow.store.plans import Outline, Period, Plan
+from phytoflow.tasks.sensors.registry import traits_of
 
 OUTLINE = Outline(
     name="rapeseed",
@@ -76,6 +78,12 @@ PLANS = {
     "GxE for AGR": plan("rate(area)", "contrast"),
     "are stressed plants shorter than controls?": plan("final(height)", "contrast"),
     "H2 of height gain, allowing for tray": plan("gain(height)", "heritability", adjust=["tray"]),
+    "effect of drought on average width": plan("mean(width)", "contrast"),
+    "which plants grow slow?": plants("rate(area)", "worst"),
+    "how much taller did darmor get?": plan("gain(height)", where=DARMOR),
+    "which is shorter, R01 or R02?": plants(
+        "final(height)", "worst", where={"plant_id": ["R01", "R02"]}
+    ),
     "what traits were measured?": plan(None, "describe", topic="traits"),
     "list the treatments": plan(None, "describe", topic="column", column="treatment"),
     "how many ragged jack plants are there?": plan(None, "describe", topic="plants", where=JACK),
@@ -182,6 +190,11 @@ UNCLEAR = [
     "how tall will R02 get?",
     "what was the lowest greenness of R02?",
     "which plants have the same height?",
+    "which plants are short?",
+    "compare trays 1 and 2 by height",
+    "is the side view area larger than the top view?",
+    "what is the total area of all plants?",
+    "what is the mean height of the drought plants?",
 ]
 
 
@@ -259,6 +272,50 @@ def test_a_word_in_a_columns_name_is_no_filter():
     assert understand("rank the genotypes by dry biomass", outline, None).plan is None
 
 
+def imaged_by(*modalities):
+    traits = {trait.word: trait.unit for each in modalities for trait in traits_of(each)}
+    prefixed = {f"{each}_area": "px²" for each in modalities[1:]}
+    return OUTLINE.model_copy(update={"traits": traits | prefixed})
+
+
+@pytest.mark.parametrize(
+    ("words", "trait", "modality"),
+    [
+        ("highest green share", "green_share", "rgb"),
+        ("most purple", "purple_share", "rgb"),
+        ("highest normalised difference vegetation index", "ndvi", "hyperspectral"),
+        ("highest Fv/Fm", "fv_fm", "fluorescence"),
+        ("warmest leaves", "leaf_temperature", "thermal"),
+        ("highest crop water stress index", "cwsi", "thermal"),
+        ("largest thermal area", "thermal_area", "thermal"),
+        ("greatest total root length", "root_length", "root"),
+    ],
+)
+def test_each_modalitys_traits_are_found_or_said_to_be_missing(words, trait, modality):
+    question = f"which plants have the {words}?"
+    assert planned(question, None, imaged_by("nir", modality)) == plants(f"final({trait})", "top")
+    assert "has none" in understand(question, imaged_by("nir"), None).ask_back
+
+
+def test_a_modalitys_traits_are_not_guessed_at():
+    assert planned("rank by thermal area", None, imaged_by("thermal")).formula == "final(area)"
+    for question in ("rank by Fv'/Fm'", "which plant has the best CWSI?", "rank by 3D height"):
+        assert understand(question, imaged_by("thermal", "fluorescence"), None).plan is None
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted"),
+    [
+        ("how tall were the plants two weeks ago?", ["'two weeks ago'"]),
+        ("top 10% of the healthy plants by height", ["'10%'", "'healthy'"]),
+        ("which plants got rounder the most often?", ["'often'"]),
+    ],
+)
+def test_it_quotes_only_the_users_own_words(question, quoted):
+    ask_back = understand(question, OUTLINE, None).ask_back
+    assert f"with {' or '.join(quoted)} here" in ask_back
+
+
 WORDS = " ".join(
     [*PLANS, *PERIODS, *FILTERS, *FOLLOW_UPS, *UNCLEAR, *ASIDES, "0 99999 0000-00-00"]
 ).split()
@@ -273,3 +330,5 @@ WORDS = " ".join(
 def test_it_never_raises(words, previous):
     understood = understand(" ".join(words), OUTLINE, previous)
     assert bool(understood.ask_back) == (understood.kind == "unclear")
+    assert "^" not in understood.ask_back or "^" in "".join(words)
+    assert not re.search("[\ue000-\uf7ff]", understood.ask_back)

@@ -7,6 +7,7 @@ from phytoflow.agents.builtin.planner.traits import UNIT, traits_hint
 from phytoflow.agents.builtin.planner.words import (
     FIRST_TRAIT,
     GENOTYPES,
+    LABEL,
     PLANTS,
     TRAIT,
     AskBack,
@@ -113,6 +114,14 @@ def take_typed_formula(sentence: Sentence, outline: Outline) -> str | None:
             sentence.blank(match)
             return match[0]
     return None
+
+
+def require_rows(sentence: Sentence) -> None:
+    """'The mean height of the plants' asks for one number, which no ranking gives."""
+    group = f"{TRAIT} (?:of|across|over) (?:all |the |{LABEL} )+(?:{PLANTS})(?<=s)"
+    is_pooled = sentence.has(f"what(?:'s| is| was) the (?:\\w+ ){{0,2}}{group}")
+    if is_pooled and sentence.asked("total|mean|average") and not sentence.has(GENOTYPES):
+        raise AskBack("It gives no one value for all plants. Ask for that of each genotype.")
 
 
 def _simple(sentence: Sentence, traits: list[str], peaks: bool) -> Measure:

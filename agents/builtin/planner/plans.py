@@ -135,8 +135,13 @@ def make_plan(reading: Reading, outline: Outline, previous: Plan | None) -> Plan
         selection = _flipped(choice, previous)
     if choice.count == 0 or (count and selection == "all"):
         raise AskBack("How many, and which: the highest, the lowest or a random sample?")
+    if selection != "all" and task == "contrast":
+        raise AskBack(
+            "It cannot rank by response. 'Does the treatment affect area?' gives the effect in "
+            "each genotype."
+        )
     if selection != "all" and task not in ("rank", "growth"):
-        raise AskBack(f"A {task} covers all genotypes. Ask for it without an order or a sample.")
+        raise AskBack("That covers all genotypes. Ask for it without an order or a sample.")
     formula, period = _formula(reading, base, task), reading.period or base.period
     if task == "growth" and reading.measure.summary == "mean":
         formula = replace(reading.measure, summary=None).written()

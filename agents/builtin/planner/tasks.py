@@ -7,9 +7,11 @@ from phytoflow.agents.builtin.planner.words import (
     GENOTYPES,
     LABEL,
     PLANTS,
+    TRAIT,
     TREATMENTS,
     AskBack,
     require_understood,
+    rewrite,
     take_kinds,
 )
 from phytoflow.agents.builtin.sentence import Sentence
@@ -58,8 +60,8 @@ HARMLESS: dict[Task, str] = {
     "present contain contains different kinds types total here ask names got set "
     "split spread distributed divided allocated assigned arranged across experimental design "
     "layout setup structure balanced replication photographed collected extracted everything "
-    "groups group labels unique distinct breakdown counts working work basic brief short "
-    "general called long choose columns metadata scanned captured apply applied compared",
+    "groups group labels unique distinct breakdown counts working work basic "
+    "general called choose columns metadata scanned captured apply applied compared",
 }
 TOPICS = {
     "flags": r"flag\w*|qc|quality(?: control)?|problems?|issues?|warnings?|unusable|blurry|rejected"
@@ -94,6 +96,15 @@ def _take_curves(sentence: Sentence) -> bool:
     return True
 
 
+def _require_comparable(filters: Filters) -> None:
+    """A ranking of genotypes within two blocks would not compare the blocks."""
+    pairs = [column for column, values in filters.where.items() if len(values) > 1]
+    if pairs and not {"plant_id", "genotype", "treatment"} & set(pairs):
+        raise AskBack(
+            f"It compares plants, genotypes or treatments. Ask about one {pairs[0]} at a time."
+        )
+
+
 def take_task(sentence: Sentence, labels: Labels, filters: Filters) -> Task | None:
     """None if no word names a task. Filters are as the question gave them."""
     named = filters.where.get("treatment", [])
@@ -116,6 +127,10 @@ def take_task(sentence: Sentence, labels: Labels, filters: Filters) -> Task | No
         tasks.append("growth")
     is_pair = any(len(values) > 1 for values in filters.where.values())
     compares = sentence.has(COMPARING) or (sentence.has("more|less") if is_pair else None)
+    if not (compares or of_treatments or named) and sentence.has(
+        f"(?:more|less) (?:big|fast|{TRAIT})"
+    ):
+        raise AskBack("Compared with what? Name both, or ask for the most or the least.")
     affects = (of_treatments or (named and not as_setting)) and sentence.has(EFFECT)
     split = sentence.has(f"(?:by|per|each|between|across) (?:the )?(?:{TREATMENTS})")
     split = split or (of_treatments and sentence.has("anova|t test|significant(?:ly)?"))
@@ -135,8 +150,12 @@ def take_task(sentence: Sentence, labels: Labels, filters: Filters) -> Task | No
         of_all = sentence.has(f"{GENOTYPES}|compare (?:the |all )*(?:{PLANTS})")
         if not is_pair and (sentence.has("versus|vs|against") or not of_all):
             raise AskBack("Compare what with what?")
+        _require_comparable(filters)
         sentence.take("between")
         tasks = tasks or ["rank"]
+        # "Which is shorter, X or Y?" wants the shorter one first.
+        if tasks == ["rank"] and sentence.has("which|who") and not sentence.has("than"):
+            rewrite(sentence, {"more": "most", "less": "least"})
     if tasks:
         sentence.take(f"{COMPARING}|{DRAWING}|more|less")
     if sentence.take(RANKING) and "rank" not in tasks:
@@ -164,6 +183,7 @@ def describe(sentence: Sentence, outline: Outline, filters: Filters) -> Plan | N
     if not topic:
         return None
     extra = OF_DATES if "dates" in topics else "imaged"
+    extra += " brief short long" * bool(topics)
     if topic == "flags":
         extra = "raised bad poor fail failed checks or aware worry quality anything segmentation"
     try:

@@ -23,7 +23,13 @@ from phytoflow.agents.builtin.planner.periods import is_one_moment, take_period
 from phytoflow.agents.builtin.planner.phrasing import REST, make_plain
 from phytoflow.agents.builtin.planner.plans import Reading, as_of, make_plan
 from phytoflow.agents.builtin.planner.talk import FILLER
-from phytoflow.agents.builtin.planner.traits import SYNONYMS, mark_traits, traits_hint
+from phytoflow.agents.builtin.planner.traits import (
+    FULL_NAMES,
+    SYNONYMS,
+    mark_traits,
+    require_measured,
+    traits_hint,
+)
 from phytoflow.agents.builtin.planner.words import (
     EXAMPLES,
     GENOTYPES,
@@ -48,6 +54,8 @@ OF_PREDICTION = (
     "derived useful strongest accurately reliably good metrics phenotypes"
 )
 NOT_THE_CONTROL = r"(?:(?<=quality\s)|(?<=genetic\s))control(?:led)?"
+NO_BEST = r"yellow|hue|purple|brown|cwsi|\w*temperature|stressed|psri|ari$|msi"
+"""Of these, more is not better."""
 FOLLOW_UP = "repeat redo restrict limit switch go back keep focus try too rerun time version"
 GRAMMAR = re.compile(
     "|".join(
@@ -86,9 +94,9 @@ def _take_measure(
     sentence.take(measures.GROUP_MEAN)
     # One plant has no replicates, so its average can only be one over time.
     if not spans_time and not sentence.has(f"(?:which|each|every|rank|the) (?:\\w+ )?(?:{PLANTS})"):
-        sentence.take("on average")
+        sentence.take(f"on average(?! +{TRAIT})")
     is_judged = len({bool(sentence.has(words)) for words in ("best", "worst|poorest")}) > 1
-    if is_judged and any(re.match("yellow|hue", trait) for trait in traits):
+    if is_judged and any(re.match(NO_BEST, trait) for trait in traits):
         raise AskBack("Do you want the highest values or the lowest?")
     rewrite(sentence, measures.OWN_EXTREMES)
     choice = choices.take_choice(sentence, peaks)
@@ -142,6 +150,8 @@ def _read(question: str, outline: Outline, previous: Plan | None) -> Understandi
         return Understanding("plan", plan)
 
     traits = mark_traits(sentence, outline)
+    require_measured(sentence, outline)
+    measures.require_rows(sentence)
     take_replaced(sentence)
     if sentence.has(rf"{TRAIT} (?:\w+ )?predicts?"):
         raise AskBack("Ask 'what predicts X?'; it tries all the traits.")
@@ -167,8 +177,11 @@ def _understand(question: str, outline: Outline, previous: Plan | None) -> Under
     if len(question) > LONGEST_QUESTION or re.search(f"{LABEL}|{TRAIT}", question):
         raise AskBack(f"Ask one short question in plain words. {EXAMPLES}")
     marked = Sentence(re.sub("[\u201c\u201d]", '"', question))
-    # The median of the ratio, and not the ratio of the medians.
-    marked.text = question = re.sub(r"(?i)\bfv ?/? ?fm\b", "fv_fm", marked.text)
+    if marked.has("f[vqm]['\u2032]"):
+        raise AskBack("It has no light-adapted fluorescence. Ask about Fv/Fm.")
+    own = "|".join(map(spelled, outline.numbers)) or "(?!)"
+    rewrite(marked, {f"(?!(?:{own})\\b){words}": name for words, name in FULL_NAMES.items()})
+    question = marked.text
     question, aside = set_aside(question, Labels(marked, outline, _is_grammar))
     found = _read(question, outline, previous)
     # "I am harvesting plants. Which are tallest?" has its subject in the aside.

@@ -55,6 +55,16 @@ def rewrite(sentence: Sentence, table: dict[str, str]) -> None:
 
 def require_understood(sentence: Sentence, harmless: str = "") -> None:
     symbols = re.findall(r"""[^\w\s.,;:?!'"`()\u2013\u2014&-]""", re.sub(LABEL, "", sentence.text))
-    if unplaced := sentence.left(f"{FILLER} {harmless}") + symbols:
-        words = re.sub(TRAIT, "a trait", " ".join(unplaced))
-        raise AskBack(f"It could not place '{words}'. {EXAMPLES}")
+    if not (unplaced := sentence.left(f"{FILLER} {harmless}") + symbols):
+        return
+    # What is left may be the grammar's own rewording, which would mean nothing to the user.
+    one = "|".join(rf"\w*{re.escape(each)}\w*" if each in symbols else each for each in unplaced)
+    question = sentence.asked(".*")
+    runs = (
+        re.findall(rf"(?i)(?<!\w)(?:{one})(?: (?:{one}))*(?!\w)", question.string)
+        if question
+        else []
+    )
+    quoted = " or ".join(f"'{each}'" for each in dict.fromkeys(runs))
+    cause = f"It does not know what to do with {quoted} here" if runs else "Put it another way"
+    raise AskBack(f"{cause}. {EXAMPLES}")
