@@ -19,14 +19,9 @@ def segmented(recorder: Recorder) -> int:
 def find_masks(
     recorder: Recorder, photos: Sequence[Photo], sources: Mapping[str, Photo], model: str
 ) -> Results:
-    """`sources` gives the photo from which an image takes its mask, if it does."""
+    """`sources` gives the one of `photos` from which an image takes its mask, if it does."""
     takers = [photo for photo in photos if photo.sha256 and photo.camera.mask_from]
-    givers = [sources[photo.name] for photo in takers if photo.name in sources]
-    own = [
-        each
-        for each in dict.fromkeys([*photos, *givers])
-        if each.sha256 and not each.camera.mask_from
-    ]
+    own = [photo for photo in photos if photo.sha256 and not photo.camera.mask_from]
     masks = own_masks(recorder, [photo for photo in own if photo.camera.modality not in PHOTOS])
     if shots := [photo for photo in own if photo.camera.modality in PHOTOS]:
         masks |= segment_images(recorder, shots, find_weights(model))

@@ -37,7 +37,7 @@ def index_images(
     def find_cells(links: Links) -> Cells:
         if not (trays := links.of_rows(links.unplanned)).photos:
             return {}
-        masks = find_masks(recorder, trays.photos, links.mask_sources, request.model)
+        masks = find_masks(recorder, trays.needed, links.mask_sources, request.model)
         layouts = place_cells(recorder, trays, masks.nodes)
         return {name: node.details["cells"] for name, node in layouts.nodes.items()}
 
@@ -45,7 +45,7 @@ def index_images(
 
 
 def measure_plants(recorder: Recorder, links: Links, request: RunRequest) -> Measured:
-    masks = find_masks(recorder, links.photos, links.mask_sources, request.model)
+    masks = find_masks(recorder, links.needed, links.mask_sources, request.model)
     layouts = place_cells(recorder, links, masks.nodes)
     traits = measure_images(recorder, links.photos, masks.nodes, layouts.nodes)
     unreadable = links.folder.unreadable | masks.unreadable | traits.unreadable

@@ -10,6 +10,7 @@ from phytoflow.store.errors import counted, some
 from phytoflow.store.requests import RunRequest, SegmentRequest
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.readiness.index import default_experiment
+from phytoflow.tasks.readiness.linking import link
 from phytoflow.tasks.readiness.masks import mask_paths
 from phytoflow.tasks.readiness.stage import checksum_images
 from phytoflow.tasks.reports.outcomes import unreadable_facts
@@ -32,7 +33,9 @@ class SegmentResult:
         done = (
             f"{counted(len(self.masks), 'mask')} in {self.folder}: {self.segmented} segmented now"
         )
-        skipped = [("Skipped", f"not in a known format: {some(self.unsupported)}")]
+        skipped = [
+            ("Skipped", f"in no known format, or a photo's other form: {some(self.unsupported)}")
+        ]
         return [
             ("Done", done),
             *unreadable_facts(self.unreadable),
@@ -46,9 +49,11 @@ class SegmentResult:
 )
 def segment_flow(recorder: Recorder, request: SegmentRequest) -> SegmentResult:
     """Write a mask for each photo, in which 255 is any plant in view."""
-    folder = checksum_images(recorder, RunRequest.of(**dict(request)))
+    folder = checksum_images(recorder, run := RunRequest.of(**dict(request)))
+    is_paired = any(photo.camera.mask_from for photo in folder.photos)
+    sources = link(folder, run, recorder.run.experiment).mask_sources if is_paired else {}
     paths = mask_paths([photo.name for photo in folder.photos], request.out)
-    masks = find_masks(recorder, folder.photos, {}, request.model)
+    masks = find_masks(recorder, folder.photos, sources, request.model)
     export_masks(recorder, masks.nodes, paths)
     written = {name: paths[name] for name in masks.nodes}
     return SegmentResult(

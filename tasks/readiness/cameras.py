@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from phytoflow.store.errors import InputError, some
 from phytoflow.store.requests import CameraSettings, Request, RunRequest
+from phytoflow.tasks.sensors.registration import fit_points
 from phytoflow.tasks.sensors.registry import SENSORS, modality_named
 
 SCALES = ("mm_per_px", "chip_mm", "marker_mm")
@@ -23,6 +24,10 @@ class Camera(CameraSettings):
     mask_from: str | None = None
     points: list[tuple[float, float, float, float]] = []
     options: dict[str, Any] = Field(default={}, description="Those of its modality.")
+
+    @property
+    def cells(self) -> tuple[str | None, Path | None]:
+        return self.grid, self.rois
 
     @property
     def has_cells(self) -> bool:
@@ -48,7 +53,12 @@ class Camera(CameraSettings):
     def _is_consistent(self) -> Self:
         if self.points and not self.mask_from:
             raise InputError("points", "they need mask_from", "Name the camera that they start in")
+        if self.points:
+            fit_points(self.points)
         return self
+
+    def takes_from(self, other: "Camera") -> bool:
+        return not other.mask_from and self.mask_from in (other.name, other.modality)
 
     def with_defaults(self, request: CameraSettings, takes_all: bool) -> Self:
         """The run's options fill in what the project file leaves open."""
@@ -70,6 +80,8 @@ def _camera(name: str, settings: dict[str, Any], project: Path) -> Camera:
     for key, field in (Camera.model_fields | options.model_fields).items():
         if key in settings and "Path" in str(field.annotation):
             settings[key] = project.parent / Path(str(settings[key])).expanduser()
+    if isinstance(settings.get("files"), str):
+        settings["files"] = settings["files"].replace("\\", "/").removeprefix("./")
     options.model_validate(extra := {key: settings.pop(key) for key in settings.keys() - known})
     return Camera.model_validate(settings | {"name": name, "options": extra})
 
@@ -109,7 +121,8 @@ def cameras_of(request: RunRequest) -> list[Camera]:
     """The last one takes the files that no other names."""
     modality = request.modality and modality_named(request.modality, "--modality")
     project = request.project_file
-    return [*(read_project(project) if project else []), Camera.of(modality=modality)]
+    cameras = [*(read_project(project) if project else []), Camera.of()]
+    return [each.model_copy(update={"modality": each.modality or modality}) for each in cameras]
 
 
 def places_of(request: RunRequest) -> list[Path]:

@@ -1,7 +1,7 @@
 """Share a folder's files out among the cameras and the modalities."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import translate
 from pathlib import Path
 
@@ -28,6 +28,15 @@ def _of_camera(camera: Camera, paths: Sequence[Path]) -> Found:
     return found
 
 
+def _with_cells_of_source(camera: Camera, others: Iterable[Camera]) -> Camera:
+    """A mask that is taken from a tray's photo is a tray's."""
+    if not camera.mask_from or camera.has_cells:
+        return camera
+    offered = {each.cells for each in others if camera.takes_from(each)}
+    grid, rois = offered.pop() if len(offered) == 1 else camera.cells
+    return camera.model_copy(update={"grid": grid, "rois": rois})
+
+
 def find_captures(names: Mapping[Path, str], request: RunRequest) -> Found:
     """`names` has each file's path below the folder. The first camera that fits a file gets it."""
     found: Found = []
@@ -44,4 +53,5 @@ def find_captures(names: Mapping[Path, str], request: RunRequest) -> Found:
         key: camera.with_defaults(request, is_single or camera.modality == "rgb")
         for key, camera in cameras.items()
     }
+    filled = {key: _with_cells_of_source(each, filled.values()) for key, each in filled.items()}
     return sorted(((each, filled[id(camera)]) for each, camera in found), key=lambda f: f[0].path)

@@ -38,13 +38,13 @@ def _cell_names(table: pd.DataFrame, roles: dict[str, str]) -> "pd.Series[str] |
 
 
 def by_tray(
-    table: pd.DataFrame, roles: dict[str, str], source: Path
+    table: pd.DataFrame, roles: dict[str, str], source: Path, *, of_whole_trays: bool
 ) -> tuple[pd.DataFrame, dict[str, str], ListedCells | None]:
     """A row for each tray or image, its roles with the tray as the plant, and the rest."""
     if not (key := roles.get("image") or roles.get("tray")):
         return table, roles, None
-    table, cells, keys = table.dropna(subset=key), _cell_names(table, roles), [key]
-    cells = None if cells is None else cells[table.index]
+    table, keys = table.dropna(subset=key), [key]
+    cells = None if of_whole_trays else _cell_names(table, roles)
     if "image" not in roles:
         repeats = table[[key]].assign(cell=cells).duplicated().any()
         keys += [roles[role] for role in OF_A_VISIT[: None if repeats else 1] if role in roles]
@@ -61,5 +61,10 @@ def by_tray(
     kept |= {"plant": kept["tray"]} if "tray" in kept else {}
     if cells is None:
         return trays, kept, None
-    of_cells = {role: name for role, name in roles.items() if name in own}
+    # Any other column that differs within a tray, such as a day of sowing, is the user's own.
+    of_cells = {
+        role: name
+        for role, name in roles.items()
+        if name in own and role in (*OF_A_CELL, "treatment")
+    }
     return trays, kept, ListedCells(table[own], cells, of_cells, heads, {})

@@ -18,6 +18,10 @@ from phytoflow.tasks.trays.regions import read_regions
 
 Cells = dict[str, list[str]]
 """By the image's name."""
+NUMBERED_AS_FOUND = (
+    "--grid auto numbers the plants that it finds, so an empty pot shifts the rest against the "
+    "table. Check the numbers in the overlay"
+)
 
 
 def grid_of(camera: Camera) -> tuple[int, int]:
@@ -44,7 +48,8 @@ def _lines(listed: ListedCells, cells: Cells, planned: set[str], source: Path) -
     by_head: dict[Any, dict[Any, str]] = {head: each.to_dict() for head, each in spelt}
     lines: dict[str, int] = {}
     for image, names in cells.items():
-        known = {str(at): name for at, name in enumerate(names, 1)} if image in planned else {}
+        counts = image in planned and not any(name.isdigit() for name in names)
+        known = {str(at): name for at, name in enumerate(names, 1)} if counts else {}
         known |= {_spelling(name): name for name in names}
         for line, cell in by_head.get(listed.head_of.get(image, -1), {}).items():
             if cell not in known and image in planned:
@@ -54,6 +59,13 @@ def _lines(listed: ListedCells, cells: Cells, planned: set[str], source: Path) -
                 cause = f"line {line} is the second for cell {known[cell]} of {image}"
                 raise InputError(source, cause, "Give each cell of a tray one row")
     return lines
+
+
+def _require_numbers(listed: ListedCells, source: Path) -> None:
+    for line, cell in listed.cells.dropna().items():
+        if not cell.isdigit():
+            cause = f"line {line} has the cell '{cell}', but --grid auto numbers the plants"
+            raise InputError(source, cause, "Give the grid's rows and columns, or --rois")
 
 
 def _with_table(links: Links, listed: ListedCells, lines: dict[str, int], source: Path) -> Links:
@@ -111,4 +123,7 @@ def by_plant(links: Links, found: Cells, request: RunRequest) -> Links:
     )
     if not (listed := links.listed_cells) or not (source := request.metadata):
         return links
+    if not planned:
+        _require_numbers(listed, source)
+        links = replace(links, notes=[*links.notes, NUMBERED_AS_FOUND])
     return _with_table(links, listed, _lines(listed, cells, set(planned), source), source)

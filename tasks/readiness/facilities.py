@@ -14,7 +14,8 @@ from phytoflow.tasks.readiness.tables import read_table
 SNAPSHOTS = "snapshotinfo.csv"
 RENDERINGS = ("FishEyeCorrected", "FishEyeMasked", "Original", "ColorSegmented", "PlantMask")
 """PlantScreen saves one photo in these forms. The first that is there is measured."""
-_RENDERING = re.compile(rf"(.*[-_]RGB\d[-_]).*?({'|'.join(RENDERINGS)})")
+_RENDERING = re.compile(rf"(.*[-_]RGB\d)([-_].*?)({'|'.join(RENDERINGS)})(.*)")
+_ANGLE = re.compile(r".*[-_]RGB1[-_](\d{1,3})[-_]")
 _DEVICE = r"(?P<view>RGB\d|FC\d|IR\d|MSC\d?|VNIR\d?|SWIR\d?|(?i:scan)?3D\d?)"
 PLANTSCREEN = [
     re.compile(
@@ -39,8 +40,12 @@ SNAPSHOT_COLUMNS = {
 def best_renderings(photos: Sequence[Path]) -> list[Path]:
     best: dict[object, tuple[int, Path]] = {}
     for path in photos:
-        form = _RENDERING.match(path.name)
-        photo, rank = ((path.parent, form[1]), RENDERINGS.index(form[2])) if form else (path, 0)
+        photo: object = path
+        rank = 0
+        if form := _RENDERING.match(path.stem):
+            # A number, such as an angle, makes it another photo.
+            photo = path.parent, form[1], *re.findall(r"\d+", form[2] + form[4])
+            rank = RENDERINGS.index(form[3])
         best[photo] = min(best.get(photo, (rank, path)), (rank, path))
     return [path for rank, path in best.values() if rank <= RENDERINGS.index("Original")]
 
@@ -53,6 +58,8 @@ def plantscreen_fields(names: Sequence[str]) -> pd.DataFrame:
         if fit := PLANTSCREEN[0].fullmatch(stem) or PLANTSCREEN[1].fullmatch(stem):
             is_view = fit["view"].startswith("RGB")
             found[name] = fit.groupdict() | {"view": fit["view"] if is_view else None}
+            if angle := _ANGLE.match(stem):
+                found[name]["angle"] = angle[1]
     return pd.DataFrame.from_dict(found, orient="index", dtype="str")
 
 

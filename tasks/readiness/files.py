@@ -1,6 +1,7 @@
 """Find the captures in a folder, and checksum their files where they lie."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -26,7 +27,10 @@ from phytoflow.tasks.readiness.walking import signature_of, visible_files
 from phytoflow.tasks.sensors.contract import Capture, Signal
 from phytoflow.tasks.sensors.registry import PHOTOS, SENSORS
 
-UNREAD = "arw avif bmp cr2 cr3 dng gif heic heif nef webp fimg dumm raw dat bil las laz pcd"
+UNREAD = (
+    "arw avif bmp cr2 cr3 dng gif heic heif nef webp "
+    "fimg dumm npy raw dat bil bip bsq ply xyz las laz pcd e57"
+)
 IMAGE_SUFFIXES = rgb.SUFFIXES | {f".{each}" for each in UNREAD.split()}
 """Such a file is named if it is not measured."""
 
@@ -140,8 +144,23 @@ def _all_facts(
 
 
 def no_usable_image(images: Path, unreadable: dict[str, str]) -> InputError:
-    causes = some((f"{name}: {cause}" for name, cause in unreadable.items()), 3)
-    return InputError(images, f"no image here can be read ({causes})", "Check the files")
+    alike = defaultdict(list)
+    for name, cause in unreadable.items():
+        alike[cause].append(name)
+    causes = some((f"{some(names, 2)}: {cause}" for cause, names in alike.items()), 3)
+    fix = "Check the files, and their camera's options in the project file"
+    return InputError(images, f"no image here can be read ({causes})", fix)
+
+
+def _nothing_found(request: RunRequest, others: list[str]) -> InputError:
+    kind = f"{request.modality} image" if request.modality else "PNG, JPEG or TIFF image"
+    if not others:
+        return InputError(
+            request.images, f"there is no {kind} here", "Name the folder of the photos"
+        )
+    cause = f"there is no {kind} here, and {some(others, 3)} cannot be measured alone"
+    fix = "A reference needs its cube, and a cube its header. Else pass --modality, or convert it"
+    return InputError(request.images, cause, fix)
 
 
 def _listed(request: RunRequest, only: Collection[Path] | None) -> tuple[dict[Path, str], Found]:
@@ -194,13 +213,7 @@ def scan(
         if path.suffix.lower() in IMAGE_SUFFIXES and path not in facts
     ]
     if not photos:
-        kind = request.modality or "PNG, JPEG or TIFF"
-        fix = (
-            f"Convert {some(others, 3)}, or name the modality"
-            if others
-            else "Name the folder of the photos"
-        )
-        raise InputError(images, f"there is no {kind} image here", fix)
+        raise _nothing_found(request, others if images.is_dir() else [images.name])
     if len(unreadable) == len(photos):
         raise no_usable_image(images, unreadable)
     root = images if images.is_dir() else images.parent

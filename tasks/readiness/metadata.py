@@ -37,12 +37,16 @@ class Joined:
     cells: ListedCells | None
 
 
-def _settled(table: pd.DataFrame, roles: dict[str, str], source: Path) -> dict[str, str]:
+def _settled(
+    table: pd.DataFrame, roles: dict[str, str], source: Path, are_trays: bool
+) -> dict[str, str]:
     if "image" in roles:
         return settle_time_roles(table, roles)
     if "plant" not in roles:
-        cause = f"none of its columns ({some(table.columns, 12)}) names the images or the plants"
-        raise InputError(source, cause, "Pass --column image=NAME or --column plant=NAME")
+        kind = "tray" if are_trays else "plant"
+        cause = f"none of its columns ({some(table.columns, 12)}) names the images or the {kind}s"
+        fix = f"Pass --column image=NAME or --column {kind}=NAME"
+        raise InputError(source, cause, fix + "; for trays, pass --grid" * ("tray" in roles))
     # With one row for each plant, a date is the day of sowing or harvest, not of a photo.
     if table.drop_duplicates()[roles["plant"]].dropna().is_unique:
         return {role: name for role, name in roles.items() if role not in PER_IMAGE_ROLES}
@@ -68,18 +72,20 @@ def _join(
 ) -> Joined:
     filled = [str(name) for name in table if table[name].notna().any()]
     roles, cells = assign_roles(filled, request.columns, source), None
-    if photos[0].camera.has_cells:
-        table, roles, cells = by_tray(table, roles, source)
+    are_trays, listed_lines = photos[0].camera.has_cells, table.drop_duplicates().index
+    if are_trays:
+        declined = request.columns.get("cell") == ""
+        table, roles, cells = by_tray(table, roles, source, of_whole_trays=declined)
     else:
         roles.pop("cell", None)
-    roles = _settled(table, roles, source)
+    roles = _settled(table, roles, source, are_trays)
     listed = common_fields(table, roles, request.date_order, source)
     key = roles.get("image") or roles["plant"]
     if "image" in roles:
         matches = match_by_image(photos, table, key, source)
     else:
         unnamed = named.index[named["plant_id"].isna()]
-        found = plants_in_names(unnamed, listed["plant_id"].dropna(), source)
+        found = plants_in_names(unnamed, listed["plant_id"].dropna(), source, are_trays=are_trays)
         named = named.fillna({"plant_id": found})
         if request.experiment in set(listed["experiment"]):
             named = named.fillna({"experiment": request.experiment})
@@ -89,7 +95,10 @@ def _join(
             f"no row matches an image: column '{key}' has {some(table[key].dropna(), 2)}, "
             f"and the images are {some((photo.name for photo in photos), 2)}"
         )
-        raise InputError(source, cause, "Check the table, or pass --pattern or --column image=NAME")
+        fix = "Check the table, or pass --pattern or --column image=NAME"
+        if are_trays and not {"image", "tray"} & roles.keys():
+            fix = "Add the columns tray and cell, or pass --column tray=NAME"
+        raise InputError(source, cause, fix)
     lines, names = list(matches.values()), list(matches)
     if "modality" in roles and "image" in roles:
         _require_modalities(table.loc[lines, roles["modality"]].set_axis(names), photos, source)
@@ -100,12 +109,14 @@ def _join(
         padded = named["plant_id"].reindex(names)
         fields["plant_id"] = fields["plant_id"].mask(padded.str.isdigit().fillna(False), padded)
     own = other_columns(table, roles, listed).loc[lines].set_axis(names)
-    unused_lines = sorted(set(table.drop_duplicates().index) - set(lines))
+    unused = set(table.drop_duplicates().index) - set(lines)
     if cells:
         cells = replace(cells, head_of=matches)
-    if photos[0].camera.has_cells and "tray" in roles:
+        joined = cells.heads.isin(lines) & cells.cells.notna()
+        unused = set(listed_lines) - set(joined.index[joined])
+    if are_trays and "tray" in roles:
         del roles["plant"]
-    return Joined(fields, own, roles, unused_lines, named["plant_id"], cells)
+    return Joined(fields, own, roles, sorted(unused), named["plant_id"], cells)
 
 
 def join_table(

@@ -11,6 +11,7 @@ from phytoflow.tasks.readiness.dates import DATE_IN_NAME, DAY_FIRST_IN_NAME
 from phytoflow.tasks.readiness.names import without_suffix
 
 PLANT_WORD = "plant|pot|plot|sample|id|p"
+TRAY_WORD = "tray|plate|flat|t"
 BARCODE_DIGITS = 5
 Words = tuple[str, ...]
 
@@ -45,16 +46,18 @@ def _worded_ids(path: str, ids: dict[Words, list[str]]) -> set[str]:
     }
 
 
-def _numbers_for_plants(path: str) -> list[str]:
+def _numbers_for_plants(path: str, word: str) -> list[str]:
     """The 2 of "plant 2", "2/side" or "2_side", and not that of "day 2" or "IMG_2"."""
     path = folded(path)
-    labelled = re.findall(rf"(?<![^\W_])(?:{PLANT_WORD})[-_ #]?(\d+)(?![^\W_])", path)
+    labelled = re.findall(rf"(?<![^\W_])(?:{word})[-_ #]?(\d+)(?![^\W_])", path)
     leading = re.findall(r"(?:^|/)[-_ ]*(\d+(?:[-_ ]\d+)*)(?![^\W_])", path)
     return labelled or [number for run in leading for number in _words(run)]
 
 
-def plants_in_names(names: Iterable[str], plants: Iterable[str], source: Path) -> dict[str, str]:
-    """The plant of each name that shows one."""
+def plants_in_names(
+    names: Iterable[str], plants: Iterable[str], source: Path, *, are_trays: bool
+) -> dict[str, str]:
+    """The plant, or the tray, of each name that shows one."""
     worded: dict[Words, list[str]] = defaultdict(list)
     numbered: dict[str, list[str]] = defaultdict(list)
     for plant in set(plants):
@@ -71,7 +74,7 @@ def plants_in_names(names: Iterable[str], plants: Iterable[str], source: Path) -
     found = {}
     for name in names:
         path = re.sub(f"{DATE_IN_NAME}|{DAY_FIRST_IN_NAME}", undated, without_suffix(name))
-        numbers = map(unpadded, _numbers_for_plants(path))
+        numbers = map(unpadded, _numbers_for_plants(path, TRAY_WORD if are_trays else PLANT_WORD))
         fitting = _worded_ids(path, worded) or {p for n in numbers for p in numbered.get(n, [])}
         if len(fitting) > 1:
             fix = "Say where the id stands in a name, as in --pattern '{plant}_*'"

@@ -20,11 +20,4 @@ def preview(
     links = by_plant(links, found_cells(workspace.catalog, links), request)
     if request.base_row and not links.fields["view"].str.startswith("side").any():
         raise InputError("--base-row", "no image is known to be a side view", "Pass --view side")
-    directions = links.fields.query("modality == 'rgb'")["view"].str.extract(
-        "^(side|top)", expand=False
-    )
-    if request.mm_per_px and directions.nunique() > 1:
-        links.notes.append(
-            "--mm-per-px scales both views; a project file gives each camera its own"
-        )
     return links

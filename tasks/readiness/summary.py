@@ -43,6 +43,7 @@ def summarise(links: Links) -> list[tuple[str, str]]:
     named = Counter(camera.name or "no camera" for camera in cameras)
     if links.unplanned and fields["cell"].isna().all():
         plants = "to be found in the images"
+    unmatched = fields.loc[links.unmatched]
     lines = [
         ("Experiment", links.title),
         ("Images", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())),
@@ -60,7 +61,8 @@ def summarise(links: Links) -> list[tuple[str, str]]:
         ("Treatments", distinct("treatment")),
         ("File names", links.pattern or ""),
         ("Columns used", ", ".join(f"{role}={name}" for role, name in links.roles.items())),
-        ("No match", listed("cell" if links.listed_cells else "image", links.unmatched)),
+        ("No match", listed("image", list(unmatched.index[unmatched["cell"].isna()]))),
+        ("No match", listed("cell", sorted(set(unmatched.dropna(subset="cell")["plant_id"])))),
         ("No round", listed("image", list(fields.index[fields["round"].isna()]))),
         ("No image", listed("table row", [f"line {line}" for line in links.unused_lines])),
         (

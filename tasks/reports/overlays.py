@@ -46,6 +46,9 @@ def _label_cells(picture: Rgb, labels: Integers, layout: Layout) -> None:
         outline = np.round(cell.outline).astype(np.int32)
         cv2.polylines(picture, [outline], True, CELL, 1, cv2.LINE_AA)
         corner = outline[outline.sum(axis=1).argmin()] + (3, 12)
+        # On a dark ground, the name can be read against a pale picture too.
+        size = np.array(cv2.getTextSize(name, cv2.FONT_HERSHEY_SIMPLEX, 0.4, 1)[0]) * (1, -1)
+        cv2.rectangle(picture, corner.tolist(), (corner + size).tolist(), (0, 0, 0), -1)
         cv2.putText(
             picture, name, corner.tolist(), cv2.FONT_HERSHEY_SIMPLEX, 0.4, CELL, 1, cv2.LINE_AA
         )

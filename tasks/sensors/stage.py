@@ -6,7 +6,7 @@ import numpy as np
 
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
-from phytoflow.store.arrays import Mask
+from phytoflow.store.arrays import Floats, Mask, Rgb
 from phytoflow.store.errors import UnreadableImageError
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.per_image import Results, Work, compute_missing
@@ -17,7 +17,7 @@ from phytoflow.tasks.sensors.contract import Signal
 from phytoflow.tasks.sensors.registration import RegistrationError, carry_over, fit_points, register
 
 OWN_MASK = Stage("signal-mask", 1)
-CARRY_OVER = Stage("carry-over", 1)
+CARRY_OVER = Stage("carry-over", 2)
 
 
 def own_masks(recorder: Recorder, photos: Sequence[Photo]) -> Results:
@@ -30,22 +30,22 @@ def own_masks(recorder: Recorder, photos: Sequence[Photo]) -> Results:
     return compute_missing(recorder, Work(OWN_MASK, "Finding plants", SEGMENTED, find), keys)
 
 
-def _carried(photo: Photo, signal: Signal, mask: Mask) -> Mask:
-    picture = signal.picture()
-    if not mask.any():
-        return np.zeros(picture.shape[:2], np.uint8)
+def _matrix(photo: Photo, signal: Signal, picture: Rgb, mask: Mask) -> Floats:
     if photo.camera.points:
-        return carry_over(mask, fit_points(photo.camera.points), picture.shape)
+        return fit_points(photo.camera.points)
+    if not mask.any():
+        # With nothing to register, the two frames are laid on each other.
+        return np.diag([picture.shape[1] / mask.shape[1], len(picture) / len(mask), 1])
     try:
         rough = signal.mask()
     except UnreadableImageError:
         rough = np.zeros(picture.shape[:2], np.uint8)
     try:
-        return carry_over(mask, register(mask, rough, picture), picture.shape)
+        return register(mask, rough, picture)
     except RegistrationError as error:
-        raise UnreadableImageError(
-            photo.path, str(error), "Give its camera matching points"
-        ) from error
+        cause = f"the mask of camera {photo.camera.mask_from} cannot be laid on it, since {error}"
+        fix = f"Give camera {photo.camera.name} matching `points`, or remove its mask_from"
+        raise UnreadableImageError(photo.path, cause, fix) from error
 
 
 def carried_masks(
@@ -57,10 +57,10 @@ def carried_masks(
     def carry(key: str, photo: Photo) -> tuple[Node, list[Node]]:
         source = sources[photo.name]
         with photo.signal() as signal:
-            digest = artifacts.put(
-                pack_mask(_carried(photo, signal, stored_mask(artifacts, source)))
-            )
-        details = {"confidence": source.details.get("confidence")}
+            picture, mask = signal.picture(), stored_mask(artifacts, source)
+            matrix = _matrix(photo, signal, picture, mask)
+        digest = artifacts.put(pack_mask(carry_over(mask, matrix, picture.shape)))
+        details = {"confidence": source.details.get("confidence"), "matrix": matrix.tolist()}
         return Node(key, "mask", photo.name, digest, details), [*photo.nodes, source]
 
     keys = {
@@ -68,7 +68,10 @@ def carried_masks(
         for photo in photos
         if photo.name in sources
     }
-    alone = "no one usable photo of its plant and round is there to take the mask from"
+    alone = (
+        "its plant and round have no usable photo to take the mask from, or several. "
+        "Give both images the same plant and round, with --pattern or --metadata"
+    )
     lacking = Results({}, {photo.name: alone for photo in photos if photo.name not in sources})
     work = Work(CARRY_OVER, "Registering", SEGMENTED, carry)
     return lacking | compute_missing(recorder, work, keys)

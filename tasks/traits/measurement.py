@@ -67,7 +67,8 @@ def measure_tray(sensor: Sensor[Any], signal: Signal, found: Mask, layout: Layou
     boxes = find_objects(labels, len(layout.cells)) if layout.cells else []
     plants: dict[str, dict[str, float]] = {}
     for label, (cell, box) in enumerate(zip(layout.cells, boxes, strict=True), 1):
-        plants[cell] = {"doubtful_cell": float(layout.doubtful and any(boxes))}
+        is_doubtful = layout.doubtful or layout.cells[cell].paired
+        plants[cell] = {"doubtful_cell": float(is_doubtful and any(boxes))}
         if box:
             plant[box] = 255 * (labels[box] == label)
             plants[cell] |= _values(sensor, signal, plant, found)

@@ -4,6 +4,8 @@ A plant is known by its crown: a point that stays where it is while the plant co
 moves to the plant's nearest pixel. As leaves swing, it settles on the part that does not.
 """
 
+from collections.abc import Collection
+
 import cv2
 import numpy as np
 
@@ -26,6 +28,8 @@ LARGE, SMALL = 0.25, 0.02
 MIN_SHARE = 1e-5
 """Of the image: less is a speck, even with nothing larger in view."""
 MIN_PIXELS = 12
+PAIR_LENGTH, PAIR_SLENDERNESS, PAIR_AREA = 1.6, 1.4, 1.3
+"""Over these multiples of the others' median, a plant may be two that touch."""
 
 
 def _steadiest(counts: Integers) -> int:
@@ -65,12 +69,16 @@ def _nearest(points: Integers, place: Floats) -> Integers:
     return np.asarray(points[((points - place) ** 2).sum(axis=1).argmin()])
 
 
-def _layout(crowns: Floats, plants: list[Integers], shape: tuple[int, ...]) -> Layout:
+def _layout(
+    crowns: Floats, plants: list[Integers], shape: tuple[int, ...], paired: Collection[int] = ()
+) -> Layout:
     """Cells reach halfway to the neighbours, but leave room for seedlings between small plants."""
     spans = [np.linalg.norm(np.ptp(plant, axis=0)) for plant in plants if len(plant)]
     radius = min(spacing(crowns) / 2 if len(crowns) > 1 else np.inf, 2 + np.median(spans))
     cells = {
-        str(number): Cell.of(crown, circle(crown, radius), planted=True)
+        str(number): Cell.of(
+            crown, circle(crown, radius), planted=True, paired=number - 1 in paired
+        )
         for number, crown in enumerate(crowns, start=1)
     }
     return Layout(cells=cells, shape=(shape[0], shape[1]))
@@ -112,6 +120,16 @@ def _crowns(plants: list[Integers]) -> Floats:
     return np.reshape([_nearest(plant, plant.mean(axis=0)) for plant in plants], (-1, 2))
 
 
+def _pairs(plants: list[Integers]) -> list[int]:
+    """A plant that is merely large is as round as the others."""
+    if len(plants) < 3:
+        return []
+    short, long = np.sqrt([np.linalg.eigvalsh(np.cov(each.T)) + 1 for each in plants]).T
+    sizes = np.column_stack([long, long / short, list(map(len, plants))])
+    bars = np.median(sizes, axis=0) * [PAIR_LENGTH, PAIR_SLENDERNESS, PAIR_AREA]
+    return list(np.flatnonzero((sizes > bars).all(axis=1)))
+
+
 def follow(mask: Mask, previous: Layout | None) -> Layout:
     """Plants are named 1, 2... in reading order; later ones go on from the last number."""
     before = (previous or Layout(cells={}, shape=mask.shape)).resized(mask.shape)
@@ -125,9 +143,13 @@ def follow(mask: Mask, previous: Layout | None) -> Layout:
     new = _newcomers(mask, mask * (labels == 0), known)
     if not new and not labels.any():
         return before
-    new_crowns = _crowns(new)
-    crowns = np.vstack([crowns, new_crowns[_reading_order(new_crowns)]])
+    new = [new[at] for at in _reading_order(_crowns(new))]
+    crowns = np.vstack([crowns, _crowns(new)])
+    paired = [at for at, cell in enumerate(before.cells.values()) if cell.paired]
+    paired += [len(known) + at for at in _pairs(new)]
     # Plants that vanish as others appear may be the same ones, moved too far to be followed.
     missing = sum(not len(plant) for plant in known)
     doubtful = before.doubtful or min(missing, len(new)) > len(known) / 10
-    return _layout(crowns, known + new, mask.shape).model_copy(update={"doubtful": doubtful})
+    return _layout(crowns, known + new, mask.shape, paired).model_copy(
+        update={"doubtful": doubtful}
+    )

@@ -20,11 +20,18 @@ class Cell(BaseModel):
     outline: tuple[Point, ...]
     planted: bool = False
     """It has held a plant, in this round or an earlier one."""
+    paired: bool = False
+    """When it was first found, it looked like two plants that touch."""
 
     @classmethod
-    def of(cls, centre: Floats, outline: Floats, planted: bool = False) -> Self:
+    def of(
+        cls, centre: Floats, outline: Floats, planted: bool = False, paired: bool = False
+    ) -> Self:
         return cls(
-            centre=centre.round(1).tolist(), outline=outline.round(1).tolist(), planted=planted
+            centre=centre.round(1).tolist(),
+            outline=outline.round(1).tolist(),
+            planted=planted,
+            paired=paired,
         )
 
 
@@ -48,10 +55,16 @@ class Layout(BaseModel):
                 np.array(cell.centre) @ matrix + shift,
                 np.array(cell.outline) @ matrix + shift,
                 cell.planted,
+                cell.paired,
             )
             for name, cell in self.cells.items()
         }
         return self.model_copy(update={"cells": cells})
+
+    def carried(self, matrix: Floats, shape: Sequence[int]) -> Self:
+        """To another camera, by the 3 × 3 matrix of a registration."""
+        moved = self.moved(matrix[:2, 2], matrix[:2, :2].T)
+        return moved.model_copy(update={"shape": tuple(shape[:2])})
 
     def resized(self, shape: Sequence[int]) -> Self:
         """For the same view at another resolution."""

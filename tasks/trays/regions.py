@@ -31,6 +31,8 @@ HEADINGS = {
 }
 COLUMNS = "Give the columns name, x, y and either radius or width and height, in pixels"
 MAX_PX = 10**6
+SUMMARY = r"(?i)(grand )?(totals?|sum|mean|average|sd|min|max):?"
+"""The names of the rows that a spreadsheet or ImageJ adds below a table."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def _table_outlines(path: Path) -> list[tuple[str, Floats]]:
         raise InputError(path, "no column names the regions", COLUMNS)
     outlines = []
     names = table[columns.pop("name")].fillna("")
-    for line, name in zip(table.index, names, strict=True):
+    names = names[~names.str.fullmatch(SUMMARY)]
+    for line, name in zip(names.index, names, strict=True):
         row = {}
         for role, heading in columns.items():
             if isinstance(text := table[heading].loc[line], str):

@@ -1,12 +1,12 @@
 """Place the cells in each image of a tray, round after round, as Prefect tasks."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+
+import numpy as np
 
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.lineage.steps import Stage
 from phytoflow.store.artifacts import Artifacts
-from phytoflow.store.errors import InputError
 from phytoflow.store.lineage_records import Node
 from phytoflow.tasks.per_image import Results, Work, compute_missing
 from phytoflow.tasks.readiness.cells import grid_of
@@ -18,34 +18,42 @@ from phytoflow.tasks.trays.grids import fit_grid
 from phytoflow.tasks.trays.layout import Layout
 from phytoflow.tasks.trays.regions import place_regions, read_regions
 
-PLACE = Stage("place-cells", 1)
+PLACE = Stage("place-cells", 2)
 
 
 def stored_layout(artifacts: Artifacts, node: Node) -> Layout:
     return Layout.model_validate_json(artifacts.get(str(node.sha256)))
 
 
-def _series(links: Links, masks: Mapping[str, Node]) -> list[list[Photo]]:
-    """The images of each tray by each camera, the earliest first."""
-    rows = links.fields.dropna(subset="tray").sort_values(["round", "time"], kind="stable")
-    series: dict[tuple[object, ...], dict[Photo, None]] = defaultdict(dict)
-    labels = rows[["experiment", "tray", "modality", "view"]].fillna("").to_numpy().tolist()
-    for name, key in zip(rows.index, labels, strict=True):
-        if (photo := links.photo_of[name]).camera.has_cells and photo.name in masks:
-            series[tuple(key)][photo] = None
-    followed = [
-        key[:2] for key, photos in series.items() if next(iter(photos)).camera.grid == "auto"
-    ]
-    if len(set(followed)) < len(followed):
-        cause = "several cameras see one tray, and would not number its plants alike"
-        raise InputError("--grid auto", cause, "Give the grid's rows and columns, or --rois")
-    return [list(photos) for photos in series.values()]
+def _carried_cells(
+    recorder: Recorder, links: Links, masks: Mapping[str, Node], placed: Mapping[str, Node]
+) -> Results:
+    """Cells go with the mask, so that a mirrored or turned camera gives a plant the same name."""
+    artifacts = recorder.workspace.artifacts
+
+    def sources(photo: Photo) -> list[Node]:
+        return [masks[photo.name], placed[links.mask_sources[photo.name].name]]
+
+    def carry(key: str, photo: Photo) -> tuple[Node, list[Node]]:
+        mask, source = sources(photo)
+        layout = stored_layout(artifacts, source).carried(
+            np.array(mask.details["matrix"]), stored_mask(artifacts, mask).shape
+        )
+        digest = artifacts.put(layout.model_dump_json().encode())
+        return Node(key, "layout", photo.name, digest, source.details), [mask, source]
+
+    keys = {
+        photo: PLACE.key([node.id for node in sources(photo)])
+        for photo in links.photos
+        if photo.camera.has_cells and photo.name in masks and photo.name not in placed
+    }
+    return compute_missing(recorder, Work(PLACE, "Placing cells", "images_laid_out", carry), keys)
 
 
 def place_cells(recorder: Recorder, links: Links, masks: Mapping[str, Node]) -> Results:
     """A layout depends on the tray's earlier ones only, so new rounds change no old id."""
     artifacts, before = recorder.workspace.artifacts, dict[str, Node]()
-    files = {photo.camera.rois for photo in links.photos}
+    files = {photo.camera.rois for photo in links.needed}
     drawn = {
         path: (read_regions(path), recorder.snapshot(path, "metadata")) for path in files if path
     }
@@ -68,7 +76,8 @@ def place_cells(recorder: Recorder, links: Links, masks: Mapping[str, Node]) -> 
             photo
         )
 
-    series, placed = _series(links, masks), Results({}, {})
+    series = [[each for each in photos if each.name in masks] for photos in links.series]
+    placed = Results({}, {})
     work = Work(PLACE, "Placing cells", "images_laid_out", place)
     for turn in range(max(map(len, series), default=0)):
         due = [photos[turn] for photos in series if turn < len(photos)]
@@ -81,4 +90,4 @@ def place_cells(recorder: Recorder, links: Links, masks: Mapping[str, Node]) -> 
             each: PLACE.key(each.camera.grid, [node.id for node in sources(each)]) for each in due
         }
         placed |= compute_missing(recorder, work, keys)
-    return placed
+    return placed | _carried_cells(recorder, links, masks, placed.nodes)

@@ -45,6 +45,13 @@ def test_plantscreen_names_of_both_kinds(understand):
     assert "Corrected" in rows["image"][1] and str(rows["time"][2]) == "2025-03-12 20:15:47"
 
 
+def test_each_angle_of_plantscreen_is_a_photo_of_its_own(understand):
+    forms = ("FishEyeMasked", "FishEyeCorrected")
+    rows = understand([f"3-2-P_1-RGB1-{at}-{form}.png" for at in ("000", "090") for form in forms])
+    assert list(rows["view"]) == ["side_0", "side_90"]
+    assert rows["image"].str.contains("Corrected").all()
+
+
 def test_lemnatec_snapshots_join_a_table_of_barcodes(workspace, sensor_files, tmp_path):
     (table := tmp_path / "plants.csv").write_text("barcode,genotype\nCa031AA010564,A10\n")
     rows = phytoflow.dry_run(
@@ -124,8 +131,49 @@ def test_a_table_that_does_not_fit_the_grid_is_refused(understand, table, cause)
         ("[cameras.a]\nmodality = 'sonar'", "not a modality"),
         ("[cameras.a]\nmodality = 'thermal'\nwet = 20", "CWSI needs both"),
         ("[cameras.a]\nmask_from = 'b'", "cannot take its mask from 'b'"),
+        ("[cameras.a]\nmask_from = 'rgb'\npoints = [[1, 2, 3, 4]]", "at least two"),
     ],
 )
 def test_a_mistake_in_the_project_file_is_named(understand, project, cause):
     with pytest.raises(InputError, match=rf"project.toml.*{cause}"):
         understand(TRAYS, project=project)
+
+
+def test_a_numbered_tray_is_found_after_its_word(understand):
+    rows = understand(["tray1_day2.png", "Plate 02_day1.png"], "tray,line\n1,x\n2,y", grid="1x1")
+    assert columns(rows, "plant_id", "genotype") == [["2_A1", "y"], ["1_A1", "x"]]
+
+
+def test_a_position_may_be_the_trays_own(understand):
+    table = "tray,position,genotype\nT1,2,x\nT2,7,y"
+    rows = understand(TRAYS, table, grid="1x2", columns={"cell": ""})
+    assert "".join(rows["genotype"]) == "xxxxyy"
+
+
+def test_regions_that_are_named_by_numbers_are_not_counted(understand, tmp_path):
+    (rois := tmp_path / "rois.csv").write_text("name,x,y,r\n2,2,2,2\n3,5,5,2")
+    with pytest.raises(InputError, match="has the cell '1'"):
+        understand(TRAYS, "tray,cell,genotype\nT1,1,x", rois=rois)
+
+
+@pytest.mark.parametrize(
+    ("table", "grid", "cause"),
+    [
+        ("tray,cell\nT1,A1", "auto", "auto numbers the plants"),
+        ("tray,cell\nT1,A1", None, "pass --grid"),
+        ("cell,genotype\nA1,x", "2x2", "--column tray=NAME"),
+    ],
+)
+def test_a_table_of_cells_says_what_it_lacks(understand, table, grid, cause):
+    with pytest.raises(InputError, match=cause):
+        understand(TRAYS, table, grid=grid)
+
+
+def test_the_modality_of_a_run_fills_in_a_cameras(understand):
+    rows = understand(TRAYS, project="[cameras.a]\nmm_per_px = 1", modality="root")
+    assert set(rows["modality"]) == {"root"}
+
+
+def test_a_reference_alone_is_said_to_need_its_cube(workspace, sensor_files):
+    with pytest.raises(InputError, match="A reference needs its cube"):
+        phytoflow.dry_run(next((sensor_files / "psi-swir").glob("*.hdr")), quiet=True)

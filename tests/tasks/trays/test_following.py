@@ -63,3 +63,17 @@ def test_real_grasses_keep_their_ids_as_they_grow_together(image_sets):
                 np.bincount(labels[y - 35 : y + 35, x - 35 : x + 35].ravel())[1:].argmax()
                 == label - 1
             )
+
+
+def test_two_that_touch_at_first_stay_in_doubt_and_a_large_one_does_not():
+    mask = discs((50, 50), (68, 50), (150, 50), (250, 50), (50, 150), (150, 150))
+    cv2.circle(mask, (250, 150), 20, 255, -1)
+    *_, (layout, _) = followed([mask, mask])
+    assert [cell.paired for cell in layout.cells.values()] == [True, *[False] * 5]
+
+
+def test_cells_keep_their_plants_in_a_mirrored_camera():
+    mask, mirror = discs((50, 50), (150, 50), (330, 150)), np.array([[-0.5, 0, 200], [0, 0.5, 0]])
+    seen = cv2.warpAffine(mask, mirror, (200, 100), flags=cv2.INTER_NEAREST)
+    labels, _ = split(seen, follow(mask, None).carried(mirror, seen.shape))
+    assert [labels[25, 175], labels[25, 125], labels[75, 35]] == [1, 2, 3]

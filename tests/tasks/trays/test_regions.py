@@ -88,3 +88,8 @@ def test_regions_follow_a_drifting_tray(read):
         layout = place_regions(regions, mask, layout)
         assert np.abs(layout.centres() - photo.centres).max() < 12 and not layout.doubtful
         assert (split(mask, layout)[0] == photo.labels)[mask > 0].mean() > 0.99
+
+
+def test_a_row_of_totals_is_no_region(read):
+    regions = read("name,x,y,r\nA,20,20,9\nB,60,20,9\nTotal,80,40,18\nMean,40,20,9")
+    assert list(regions.cells) == ["A", "B"]
