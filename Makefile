@@ -9,8 +9,9 @@ PLANTCV := .tools/plantcv/installed
 demo: $(UV)
 	$(RUN) --no-dev phytoflow demo
 
+# Each core has a test process, so threads within one would only wait for each other.
 test: $(PLANTCV)
-	OMP_WAIT_POLICY=passive $(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .
@@ -27,6 +28,7 @@ benchmark: $(PLANTCV)
 	$(RUN) python benchmarks/questions.py
 	$(RUN) python benchmarks/follow_up.py
 	$(RUN) python benchmarks/discovery.py $(DATA)/tables
+	OMP_NUM_THREADS=1 $(RUN) python benchmarks/swarm.py examples/* $(DATA)/tables/*/ --noise 100
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

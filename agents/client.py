@@ -13,8 +13,9 @@ from phytoflow.agents.prompting import MOST_COMPACT, render, source_of
 from phytoflow.agents.team import NoUsableReplyError
 from phytoflow.agents.turns import current_turn
 from phytoflow.lineage.steps import Chat, Stage, Step
-from phytoflow.store.errors import ServiceError
+from phytoflow.store.errors import InputError, ServiceError
 from phytoflow.store.lineage_records import Node
+from phytoflow.store.settings import Settings
 from phytoflow.store.studies import Exchange
 from phytoflow.tasks.remembered import Wanted, remembered
 
@@ -48,6 +49,16 @@ def parse(completion: Completion, shape: type[Reply]) -> Reply:
         raise ValueError("; ".join(faults)) from error
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"it is not one JSON object ({error})") from error
+
+
+def client_for(models: Mapping[str, str], settings: Settings, max_cost: float | None) -> "Client":
+    """`models` gives each agent's."""
+    endpoints = {model: Endpoint(model, settings) for model in models.values()}
+    if max_cost and (unpriced := [name for name, each in endpoints.items() if not each.is_priced]):
+        raise InputError(
+            "--max-cost", f"the price of {unpriced[0]} is not known", "Use --max-tokens"
+        )
+    return Client({agent: endpoints[model] for agent, model in models.items()})
 
 
 class Client:

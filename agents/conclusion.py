@@ -94,7 +94,7 @@ def conclude_study(study: Study, framed: Framed, opening: Opening, ending: str) 
     model = register_solution(recorder, framed, solution, node)
     checked, unused = (
         checker(request.uses_llm),
-        {"scientist": not request.scientist, "librarian": not study.memory.papers},
+        {"scientist": not request.scientist or study.swarm, "librarian": not study.memory.papers},
     )
     findings = Findings(
         question=request.question,
@@ -125,6 +125,7 @@ def conclude_study(study: Study, framed: Framed, opening: Opening, ending: str) 
         across_years=conclusion.years,
         validation_baselines={name: trial.score for name, trial in opening.trials.items()},
         iterations=[as_attempt(each, checked) for each in iterations],
+        swarm=study.swarm,
         ending=checked(ending),
         search_seconds=round(iterations[-1].spent, 1) if iterations else 0,
         backends={role: name for role, name in study.team.backends.items() if not unused.get(role)},

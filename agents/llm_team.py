@@ -4,10 +4,8 @@ import ast
 import re
 from typing import get_args
 
-from phytoflow.agents.client import Client, Role
-from phytoflow.agents.endpoint import Endpoint
+from phytoflow.agents.client import Role, client_for
 from phytoflow.agents.memory import AnalystView, EngineerView, FinalView, PaperView, ScientistView
-from phytoflow.store.errors import InputError
 from phytoflow.store.requests import AgentRole, DiscoverRequest
 from phytoflow.store.settings import Settings
 from phytoflow.store.studies import Candidate, Code, Critique, PaperNotes, Proposal, Recommendation
@@ -38,14 +36,7 @@ class LlmTeam:
         self.backends: dict[str, str] = {
             role: request.role_llms.get(role) or request.llm for role in get_args(AgentRole)
         }
-        endpoints = {model: Endpoint(model, settings) for model in self.backends.values()}
-        if request.max_cost and (
-            unpriced := [name for name, each in endpoints.items() if not each.is_priced]
-        ):
-            raise InputError(
-                "--max-cost", f"the price of {unpriced[0]} is not known", "Use --max-tokens"
-            )
-        self._client = Client({role: endpoints[model] for role, model in self.backends.items()})
+        self._client = client_for(self.backends, settings, request.max_cost)
 
     def read(self, view: PaperView) -> PaperNotes:
         return self._client.ask(LIBRARIAN, view)

@@ -28,6 +28,7 @@ from phytoflow.store.studies import (
     Recommendation,
     Trial,
 )
+from phytoflow.store.swarm_findings import SwarmFindings
 from phytoflow.tasks.evaluation.referee import OUT_OF_TIME, Referee
 from phytoflow.tasks.evaluation.stage import EXECUTE, log_iteration, outline_trial
 from phytoflow.tasks.remembered import Kept, Wanted, remembered
@@ -62,10 +63,13 @@ class Study:
         """What went wrong outside any iteration."""
         self.latest = opening
         """The end of the lineage so far. The next turn's key follows from it."""
+        self.decided: Recommendation | None = None
+        self.swarm: SwarmFindings | None = None
+        """Both are set by a swarm that did the search."""
         self._exchanges: list[Exchange] = []
         self._failures: list[str] = []
         self._notes: list[Node] = []
-        self._progress = Progress("Iterations", request.iterations)
+        self._progress = Progress("Iterations", request.iterations * (request.strategy == "team"))
 
     @property
     def number(self) -> int:
@@ -220,8 +224,8 @@ class Study:
 
     def recommend(self) -> Recommendation | None:
         """None if no candidate ran."""
-        if not self.memory.ranked():
-            return None
+        if self.decided or not self.memory.ranked():
+            return self.decided
         view = self.memory.for_recommendation()
         best = Recommendation(
             iteration=view.contenders[0].number, reasons="It has the best validation score."

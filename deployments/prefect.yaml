@@ -26,6 +26,10 @@ deployments:
   entrypoint: phytoflow.flows.lineage_questions.lineage_ask_flow
   work_pool:
     name: phytoflow
+- name: optimize
+  entrypoint: phytoflow.flows.optimization.optimize_flow
+  work_pool:
+    name: phytoflow
 - name: predict
   entrypoint: phytoflow.flows.discovery.predict_flow
   work_pool:

@@ -10,7 +10,8 @@ from phytoflow.store import schema
 from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.requests import RunRequest
 from phytoflow.store.workspace import Workspace
-from phytoflow.tasks.analysis.design import Design, checked_plan, design_of
+from phytoflow.tasks.analysis.design import Design, design_of
+from phytoflow.tasks.analysis.plan_checks import checked_plan
 from phytoflow.tasks.readiness.cameras import places_of
 from phytoflow.tasks.readiness.preview import preview
 from phytoflow.tasks.readiness.walking import state_of

@@ -3,6 +3,7 @@
 from phytoflow.agents.assembly import assemble
 from phytoflow.agents.conclusion import conclude_study
 from phytoflow.agents.study import Study
+from phytoflow.agents.swarm.table_study import search_as_swarm
 from phytoflow.flows.definition import recorded_flow
 from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.requests import DiscoverRequest, PredictRequest
@@ -29,7 +30,7 @@ def discover_flow(recorder: Recorder, request: DiscoverRequest) -> DiscoverResul
     framed = frame_question(recorder, request)
     study, opening = assemble(recorder, framed, request)
     study.read_papers()
-    ending = search(study)
+    ending = search_as_swarm(study) if request.strategy == "swarm" else search(study)
     return conclude_study(study, framed, opening, ending)
 
 

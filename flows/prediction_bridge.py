@@ -10,8 +10,9 @@ from phytoflow.lineage.recorder import Recorder
 from phytoflow.store.errors import some
 from phytoflow.store.plans import Plan
 from phytoflow.store.requests import DiscoverRequest
-from phytoflow.tasks.analysis.design import Design, target_of
+from phytoflow.tasks.analysis.design import Design
 from phytoflow.tasks.analysis.features import tabulate_plants
+from phytoflow.tasks.analysis.plan_checks import target_of
 from phytoflow.tasks.reports.answers import Answer
 from phytoflow.tasks.traits.table_stage import Table
 

@@ -1,6 +1,7 @@
 """The one recorder. It writes each step to the catalog, to MLflow and as OpenLineage events."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ from phytoflow.store.secrets import without_secrets
 from phytoflow.store.workspace import Workspace
 
 _open_step: ContextVar[str | None] = ContextVar("step", default=None)
+_counting = threading.Lock()
+"""Experiments that run side by side share a recorder."""
 
 
 def now() -> datetime:
@@ -225,8 +228,9 @@ class Recorder:
                 for write in done.writes:
                     write(connection)
                 self._emit(connection, body)
-            self.count(done.metrics | {f"seconds/{stage.name}": record.seconds})
-            self.tracker.trace.add_step(record, done.chat)
+            with _counting:
+                self.count(done.metrics | {f"seconds/{stage.name}": record.seconds})
+                self.tracker.trace.add_step(record, done.chat)
 
         with self.workspace.catalog.transaction() as connection:
             self._emit(connection, event(self.run, "running", parameters, step=identity))

@@ -26,7 +26,7 @@ STATUSES = {"completed": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"
 
 
 def _lock(workspace: Workspace) -> FileLock:
-    """Processes that create the store, an experiment or a model at once would break it."""
+    """Processes that create the store, an experiment, a dataset or a model at once would break it."""
     return FileLock(workspace.home / "mlflow" / "create.lock")
 
 
@@ -92,7 +92,8 @@ class Tracker:
     def log_dataset(self, node: Node, path: Path) -> None:
         """The digest is of the whole content; MLflow's own would cover only 10,000 rows."""
         dataset = Dataset(path.name, node.id[:32], "local", json.dumps({"uri": str(path)}))
-        self._client.log_inputs(self.run_id, [DatasetInput(dataset)])
+        with _lock(self._workspace):
+            self._client.log_inputs(self.run_id, [DatasetInput(dataset)])
 
     def log_file(self, name: str, content: bytes) -> Path:
         with TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 from phytoflow.store.problems import Formulation, Record, Validation
 from phytoflow.store.requests import Engine, Metric
 from phytoflow.store.studies import Assessment, Usage, YearScore
+from phytoflow.store.swarm_findings import SwarmFindings
 
 
 class Attempt(Record):
@@ -50,6 +51,7 @@ class Findings(Record):
     across_years: list[YearScore]
     validation_baselines: dict[str, float | None]
     iterations: list[Attempt]
+    swarm: SwarmFindings | None = None
     ending: str
     search_seconds: float
     backends: dict[str, str]

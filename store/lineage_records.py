@@ -36,11 +36,13 @@ Kind = Literal[
     "recommendation",
     "assessment",
     "plan",
+    "board",
+    "task",
 ]
 UNSTORED: frozenset[Kind] = frozenset({"image", "mask-file", "array-file"})
 """The workspace keeps only the checksum of these. Other nodes with one have an artifact."""
 DECISIONS: frozenset[Kind] = frozenset(
-    {"notes", "proposal", "candidate", "critique", "clock", "recommendation", "plan"}
+    {"notes", "proposal", "candidate", "critique", "clock", "recommendation", "plan", "board"}
 )
 """These cannot be computed again, so a replay follows the recorded ones."""
 ROW_MARK = "r"

@@ -212,7 +212,41 @@ AgentRole = Literal["analyst", "engineer", "scientist", "librarian"]
 Memory = Literal["full", "last", "leaderboard"]
 
 
-class DiscoverRequest(Request):
+class SwarmOptions(Request):
+    """What every search by agents takes. The numbers of agents count only in a swarm."""
+
+    time: float | None = Field(None, gt=0, description="Seconds for the search.")
+    max_tokens: int | None = Field(None, ge=1, description="Nothing more is begun beyond this.")
+    max_cost: float | None = Field(None, gt=0, description="The same, in US dollars.")
+    llm: Llm
+    analysts: int = Field(3, ge=1, le=12, description="In a swarm; also the most teams.")
+    experimenters: int = Field(6, ge=1, le=64, description="In a swarm; the most runs at once.")
+    sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Another seed makes an independent study.")
+
+    @property
+    def uses_llm(self) -> bool:
+        return self.llm != BUILT_IN
+
+
+class _TaskFolder(Request):
+    task: AbsolutePath = Field(description="A folder with a task.toml.")
+    out: AbsolutePath = _out("phytoflow-optimized")
+    experiments: int | None = Field(None, ge=4, le=10_000, description="By default, the task's.")
+    gpus: list[Annotated[int, Field(ge=0)]] = Field(
+        default_factory=list, description="One run on each at a time."
+    )
+
+
+class OptimizeRequest(SwarmOptions, _TaskFolder):
+    @model_validator(mode="after")
+    def _keeps_the_task(self) -> Self:
+        if self.task.is_relative_to(self.out):
+            raise InputError(self.task, "the results could overwrite it", "Choose another --out")
+        return self
+
+
+class _Question(Request):
     table: AbsolutePath = Field(description="A CSV, xlsx or Parquet table.")
     question: str = Field(
         pattern=r"\S", max_length=4000, description="What to predict, in plain words."
@@ -235,28 +269,24 @@ class DiscoverRequest(Request):
     experiment: str | None = Field(
         None, pattern=r"\S", max_length=200, description="By default, the name of the table."
     )
-    strategy: Literal["team"] = Field("team", description="How the agents are organised.")
+    strategy: Literal["team", "swarm"] = Field("team", description="How the agents are organised.")
     engine: Engine = Field("default", description="What fits the models.")
     iterations: int = Field(20, ge=1, le=1000, description="The most candidates to try.")
-    time: float | None = Field(None, gt=0, description="Seconds for the search.")
-    max_tokens: int | None = Field(None, ge=1, description="No iteration starts beyond this.")
-    max_cost: float | None = Field(None, gt=0, description="The same, in US dollars.")
-    llm: Llm
+
+
+class DiscoverRequest(SwarmOptions, _Question):
     role_llms: dict[AgentRole, str] = Field(
         default_factory=dict, description='Other models for roles, such as {"engineer": "gpt-4o"}.'
     )
     scientist: bool = Field(True, description="Whether a domain scientist critiques each result.")
     memory: Memory = Field("full", description="How much history the analyst sees.")
-    sandbox: bool = Field(True, description="Whether a model's code is confined by bubblewrap.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Another seed makes an independent study.")
-
-    @property
-    def uses_llm(self) -> bool:
-        return self.llm != BUILT_IN
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         _refuse_to_overwrite(self.table, self.out, "predictions.csv", "sampling_plan.csv")
+        if self.strategy == "swarm" and (self.papers or self.engine != "default"):
+            cause = "a swarm reads no papers, and fits with the default engine"
+            raise InputError("--strategy swarm", cause, "Leave out --papers and --engine")
         if self.role_llms and not self.uses_llm:
             raise InputError("--role-llm", "the other roles have no model", "Pass --llm too")
         return self

@@ -147,3 +147,11 @@ trait_parts = Table(
     Column("sha256", Text, primary_key=True),
     Column("rows", Integer, nullable=False),
 )
+
+# The champions, log, forum and teams of each swarm, as JSON.
+boards = Table(
+    "boards",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+)

@@ -7,9 +7,9 @@ import phytoflow
 from phytoflow.store.artifacts import Artifacts
 from phytoflow.store.studies import Call, Member
 from phytoflow.tasks.evaluation.dataset import arrange
+from phytoflow.tasks.evaluation.limits import Limits
 from phytoflow.tasks.evaluation.referee import Referee
 from phytoflow.tasks.evaluation.runner import Runner
-from phytoflow.tasks.evaluation.sandbox import Limits
 from phytoflow.tasks.framing.typed_table import read_data
 from phytoflow.tasks.modelling.specs import as_candidate
 

@@ -1,6 +1,7 @@
 """The Python API. Each function imports what it needs when called, to keep start-up short."""
 
 from phytoflow.api.images import demo, dry_run, export, index, run, segment
+from phytoflow.api.optimizing import optimize
 from phytoflow.api.questions import ask
 from phytoflow.api.servers import down, status, up
 from phytoflow.api.tables import discover, frame, predict
@@ -15,6 +16,7 @@ __all__ = [
     "export",
     "frame",
     "index",
+    "optimize",
     "predict",
     "run",
     "segment",

@@ -102,5 +102,6 @@ def _figure(trait: str, points: pd.DataFrame, ranked: str, leaders: list[str]) -
 
 def figures(curves: pd.DataFrame, leaders: tuple[str, list[str]]) -> dict[str, str]:
     """A figure for each trait, with a panel for each treatment."""
-    by_trait = [] if curves.empty else curves.groupby("trait")
-    return {str(trait): _figure(str(trait), rows, *leaders) for trait, rows in by_trait}
+    if curves.empty:
+        return {}
+    return {str(name): _figure(str(name), rows, *leaders) for name, rows in curves.groupby("trait")}

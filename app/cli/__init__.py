@@ -24,6 +24,7 @@ for _command in (
     questions.ask,
     tables.discover,
     tables.predict,
+    tables.optimize,
     servers.up,
     servers.down,
     servers.status,

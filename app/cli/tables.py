@@ -1,4 +1,4 @@
-"""The commands that learn from tables."""
+"""The commands in which agents search, and the one that applies what they found."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +15,14 @@ NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run a language model's 
 
 def _text(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description)
+
+
+Seconds = Annotated[float | None, _text("SECONDS", "A limit on the search.")]
+Tokens = Annotated[int | None, _text("N", "End the search at this many tokens.")]
+Dollars = Annotated[float | None, _text("USD", "End the search at this cost.")]
+Analysts = Annotated[int, _text("N", "In a swarm; also the most teams.")]
+Experimenters = Annotated[int, _text("N", "In a swarm; the most runs at once.")]
+Seed = Annotated[int, _text("N", "Another seed makes an independent study.")]
 
 
 def discover(
@@ -44,12 +52,14 @@ def discover(
         Path | None, _text("DIR", "PDF, Markdown or text for the domain scientist.")
     ] = None,
     experiment: Annotated[str | None, _text("NAME", "By default, the table's name.")] = None,
-    strategy: Annotated[str, _text("team", "How the agents are organised.")] = "team",
+    strategy: Annotated[str, _text("team|swarm", "How the agents are organised.")] = "team",
     engine: Annotated[str, _text("default|auto-sklearn", "What fits the models.")] = "default",
     iterations: Annotated[int, _text("N", "The most candidates to try.")] = 20,
-    time: Annotated[float | None, _text("SECONDS", "A limit on the search.")] = None,
-    max_tokens: Annotated[int | None, _text("N", "End the search at this many tokens.")] = None,
-    max_cost: Annotated[float | None, _text("USD", "End the search at this cost.")] = None,
+    time: Seconds = None,
+    max_tokens: Tokens = None,
+    max_cost: Dollars = None,
+    analysts: Analysts = 3,
+    experimenters: Experimenters = 6,
     llm: Llm = None,
     role_llm: Annotated[
         list[str] | None, _text("ROLE=MODEL", "Another model for a role. Repeatable.")
@@ -61,7 +71,7 @@ def discover(
         str, _text("full|last|leaderboard", "The history that the analyst sees.")
     ] = "full",
     no_sandbox: NoSandbox = False,
-    seed: Annotated[int, _text("N", "Another seed makes an independent study.")] = 0,
+    seed: Seed = 0,
     dry_run: DryRun = False,
 ) -> None:
     """Find and score a model for a question about a table."""
@@ -84,6 +94,8 @@ def discover(
         "time": time,
         "max_tokens": max_tokens,
         "max_cost": max_cost,
+        "analysts": analysts,
+        "experimenters": experimenters,
         "llm": llm,
         "role_llms": by_role(role_llm, "--role-llm", "engineer=openai/gpt-4.1"),
         "scientist": not no_scientist,
@@ -107,3 +119,23 @@ def predict(
 ) -> None:
     """Predict a new table with a model that discover registered."""
     print_facts(api.predict(model, table, out=out, sandbox=not no_sandbox).facts)
+
+
+def optimize(
+    task: Annotated[Path, Argument(metavar="TASK_DIR", help="A folder with a task.toml.")],
+    out: Out = None,
+    experiments: Annotated[int | None, _text("N", "The most runs. By default, the task's.")] = None,
+    time: Seconds = None,
+    gpu: Annotated[list[int] | None, _text("N", "A GPU for one run at a time. Repeatable.")] = None,
+    llm: Llm = None,
+    max_tokens: Tokens = None,
+    max_cost: Dollars = None,
+    analysts: Analysts = 3,
+    experimenters: Experimenters = 6,
+    no_sandbox: NoSandbox = False,
+    seed: Seed = 0,
+) -> None:
+    """Improve any experiment that has a score, with self-organising teams."""
+    options = dict(locals())
+    options |= {"gpus": options.pop("gpu"), "sandbox": not options.pop("no_sandbox")}
+    print_facts(api.optimize(**options).facts)

@@ -10,8 +10,6 @@ import pandas as pd
 from phytoflow.store.plans import Outline, Plan
 from phytoflow.store.requests import RunRequest
 from phytoflow.tasks.analysis.formulas import Formula, parse_formula
-from phytoflow.tasks.analysis.plan_checks import checked_plan as checked_plan
-from phytoflow.tasks.analysis.plan_checks import target_of as target_of
 from phytoflow.tasks.readiness.dates import parse_dates
 from phytoflow.tasks.readiness.linking import Links
 from phytoflow.tasks.readiness.roles import plain

@@ -80,7 +80,8 @@ def _left_out(everyone: pd.DataFrame, kept: "pd.Index[str]", inside: pd.DataFram
     last_seen = last_seen.drop_duplicates("plant_id", keep="last")
     dead = set(last_seen.loc[has_flag(last_seen, "empty"), "plant_id"])
     rest = set(last_seen["plant_id"].tolist()) - set(kept.tolist())
-    flagged = inside[inside["qc"] != ""].loc[lambda rows: kept.get_indexer(rows["plant_id"]) >= 0]
+    flagged = inside[inside["qc"] != ""]
+    flagged = flagged[kept.get_indexer(pd.Index(flagged["plant_id"])) >= 0]
     cut_off = set(flagged.loc[has_flag(flagged, "cut_off"), "plant_id"])
     groups = {
         "Left out, as the pot ends up empty": rest & dead,
@@ -140,7 +141,7 @@ def plant_values(design: Design, plan: Plan, traits: pd.DataFrame) -> PlantValue
     if "peak_day" in formula.summaries and has_days(rows):
         origin = "sowing" if rows["das"].notna().all() else f"{rows['time'].min():%Y-%m-%d}"
         notes.append(f"Days are counted from {origin}.")
-    moment = {("initial",): first, ("final",): last}.get(tuple(formula.summaries))
+    moment = {"initial": first, "final": last}.get(" ".join(formula.summaries))
     when = f"from {labels[first]} to {labels[last]}" if moment is None else f"at {labels[moment]}"
     return PlantValues(
         formula,

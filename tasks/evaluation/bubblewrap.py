@@ -6,7 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from phytoflow import store, tasks
@@ -48,8 +48,8 @@ def _python() -> Iterator[Path]:
         yield from (link.parent, link.parent.parent / "lib")
 
 
-def confined(folder: Path) -> list[str]:
-    """The start of a command that has `folder` as its read-only /input."""
+def confined(folder: Path, mounts: Sequence[str] = (), start: str = "/tmp") -> list[str]:
+    """The start of a command that has `folder` as its read-only /input, and any further mounts."""
     if not (program := shutil.which("bwrap")):
         cause = "it confines the code that a language model writes, and it is not installed"
         raise ServiceError("bubblewrap", cause, INSTALL)
@@ -71,8 +71,17 @@ def confined(folder: Path) -> list[str]:
     # auto-sklearn's processes look for each other at localhost, which here is the sandbox's own.
     (folder / "hosts").write_text("127.0.0.1 localhost\n")
     command += ["--ro-bind", str(folder / "hosts"), "/etc/hosts"]
-    command += ["--ro-bind", str(folder), INPUT, "--remount-ro", "/dev", "--remount-ro", "/"]
-    return [*command, "--chdir", "/tmp", "--setenv", "PYTHONPATH", CODE]
+    command += [
+        "--ro-bind",
+        str(folder),
+        INPUT,
+        *mounts,
+        "--remount-ro",
+        "/dev",
+        "--remount-ro",
+        "/",
+    ]
+    return [*command, "--chdir", start, "--setenv", "PYTHONPATH", CODE]
 
 
 def require_bubblewrap() -> None:

@@ -38,12 +38,18 @@ def importances(truth: Floats, execution: Execution) -> dict[str, float]:
 
 
 class Referee:
-    def __init__(self, dataset: Dataset, runner: Runner, artifacts: Artifacts, seed: int) -> None:
-        self.dataset, self.runner, self.artifacts, self.seed = dataset, runner, artifacts, seed
+    def __init__(
+        self, dataset: Dataset, runner: Runner, artifacts: Artifacts, seed: int, deal: int = 0
+    ) -> None:
+        """Another `deal` has the same holdout, but other folds and another seed for the models."""
+        self.dataset, self.runner, self.artifacts = dataset, runner, artifacts
+        self.seed = (seed + 1009 * deal) % 2**31
         self.problem = dataset.problem
         self.holdout = seal(dataset, seed)
         self.search, rows = self._for_search()
-        self.folds = validation_folds(self.search, rows, seed, 2 if runner.engine_seconds else 10)
+        self.folds = validation_folds(
+            self.search, rows, self.seed, 2 if runner.engine_seconds else 10
+        )
         self.ahead = self.problem.validation.split == "time" and is_ahead(
             self.search, self.folds[0]
         )

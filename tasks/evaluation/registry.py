@@ -14,9 +14,9 @@ from phytoflow.store.studies import Candidate
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.evaluation.dataset import source_columns
 from phytoflow.tasks.evaluation.execution import CandidateError
+from phytoflow.tasks.evaluation.limits import Limits
 from phytoflow.tasks.evaluation.new_rows import predict_new
 from phytoflow.tasks.evaluation.runner import Runner
-from phytoflow.tasks.evaluation.sandbox import Limits
 from phytoflow.tasks.modelling.engines import use_auto_sklearn
 
 PATIENT_SECONDS = 3600

@@ -8,7 +8,8 @@ import pandas as pd
 
 from phytoflow.store.studies import Candidate, Member
 from phytoflow.tasks.evaluation.execution import CandidateError, Execution, execute
-from phytoflow.tasks.evaluation.sandbox import Limits, run_script
+from phytoflow.tasks.evaluation.limits import Limits
+from phytoflow.tasks.evaluation.sandbox import run_script
 from phytoflow.tasks.modelling import specs
 from phytoflow.tasks.modelling.data import Data
 

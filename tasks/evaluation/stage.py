@@ -13,10 +13,10 @@ from phytoflow.store.settings import Settings
 from phytoflow.store.studies import Candidate, Exchange, Iteration, Trial, Usage
 from phytoflow.tasks.evaluation.baselines import baselines
 from phytoflow.tasks.evaluation.dataset import arrange
+from phytoflow.tasks.evaluation.limits import Limits
 from phytoflow.tasks.evaluation.profile import Profile, profile
 from phytoflow.tasks.evaluation.referee import Referee
 from phytoflow.tasks.evaluation.runner import Runner
-from phytoflow.tasks.evaluation.sandbox import Limits
 from phytoflow.tasks.framing.stage import Framed
 from phytoflow.tasks.remembered import Kept, Wanted, remembered
 
@@ -88,6 +88,7 @@ def open_study(
             "scientist",
             "memory",
             "seed",
+            *(("analysts", "experimenters") if request.strategy == "swarm" else ()),
         },
     )
     server = request.uses_llm and [

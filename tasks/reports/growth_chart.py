@@ -132,9 +132,7 @@ def growth_chart(
         panels=panels,
         label=points["trait"].iloc[0],
         value_ticks=[(top(each), f"{each:,.10g}") for each in ticks],
-        time_ticks=[
-            (left(at), text) for at, text in _time_ticks(points["x"], 11 // across).items()
-        ],
+        time_ticks=[(left(at), text) for at, text in _time_ticks(points["x"], 9 // across).items()],
         legend=legend,
         palette=[*COLOURS, GREY],
     )

@@ -83,15 +83,17 @@ def _page(
 ) -> bytes:
     from phytoflow.tasks.reports import study_figures as draw
     from phytoflow.tasks.reports.pages import data_uri, render_page
+    from phytoflow.tasks.reports.swarm_figures import course
 
     problem, run = framed.problem, recorder.run
     truth = truth_of(referee.dataset.target[referee.holdout.test], problem.outcome)
-    ran = any(each.features for each in findings.iterations)
+    ran = any(each.features for each in findings.iterations) and not findings.swarm
     figures = {
         "errors": draw.errors(truth, referee.kept(findings.holdout.predictions), problem),
         "importances": findings.holdout.importances and draw.importances(findings, problem),
         "search": ran and draw.search(findings),
         "selection": ran and draw.selection(findings, problem),
+        "course": findings.swarm and course(findings.swarm),
         "map": plan and draw.risk_map(plan, problem),
     }
     return render_page(

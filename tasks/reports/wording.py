@@ -11,7 +11,7 @@ from phytoflow.tasks.sensors.registry import BY_NAME
 
 
 def trait_word(trait: str) -> str:
-    return BY_NAME[trait].word.replace("_", " ")
+    return BY_NAME[trait].word.replace("fv_fm", "Fv/Fm").replace("_", " ")
 
 
 def trait_label(word: str, unit: str) -> str:

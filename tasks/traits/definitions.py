@@ -87,8 +87,8 @@ FLAGS = {
     "and the row is not ranked. Pass --grid for a tray, --keep all for a canopy, or "
     "--keep largest to ignore neighbours.",
     "no_signal": "The plant is there, but the sensor gives no value for it, as when it saturates.",
-    "doubtful_cell": "The tray's cells could also lie otherwise, so this may be another plant. "
-    "Look at the overlay.",
+    "doubtful_cell": "The tray's cells could also lie otherwise, so this may be another plant, or "
+    "two that touch. Look at the overlay.",
     "no_scale": "The size marker or the colour card was not found, so the traits in mm are empty.",
     "no_card": "Too little of the colour card was found, so the colour traits are empty.",
     "touching": "The plant touches a neighbour, and was cut from it where both are as near.",

@@ -88,7 +88,8 @@ def measure_images(
         if photo.name in masks
     }
     lost = set(keys.values()).difference(workspace.traits.read(set(keys.values()))["key"])
-    work = Work(MEASURE, "Measuring", "images_measured", measure_one, commit=commit)
+    keep = ", ".join(sorted({photo.camera.keep for photo in keys}))
+    work = Work(MEASURE, "Measuring", "images_measured", measure_one, {"keep": keep}, commit)
     results = compute_missing(recorder, work, keys, lost)
     workspace.traits.compact()
     recorder.count({"images_measured": 0})

@@ -55,7 +55,8 @@ def test_compaction_merges_parts_and_loses_nothing(workspace):
         column = "area_px" if number % 2 else "width_px"
         with workspace.catalog.transaction() as connection:
             workspace.traits.add(
-                connection, pd.DataFrame({"key": [f"k{number}"], column: [1.0 * number]})
+                connection,
+                pd.DataFrame({"key": [f"k{number}"], "cell": "", column: [1.0 * number]}),
             )
     workspace.traits.compact()
     assert len([path for path in (workspace.home / "traits").rglob("*") if path.is_file()]) == 1

@@ -145,3 +145,8 @@ def upgrade() -> None:
         sa.Column("sequence", sa.BigInteger(), sa.ForeignKey("events.sequence"), primary_key=True),
         sa.Column("refusal", sa.Text(), nullable=True),
     )
+    op.create_table(
+        "boards",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("state", sa.Text(), nullable=False),
+    )

@@ -53,7 +53,7 @@ def test_size_and_darkness_matter_little(simulated, zoom, light):
 
 def test_masks_change_only_with_the_stage_version_or_the_weights(simulated):
     """If this fails because masks were meant to change, raise the version and add its area."""
-    golden = {(1, "4be14e7caabc"): 6236}
+    golden = {(2, "4be14e7caabc"): 6236}
     area = found(read_rgb(simulated.images / "P001_2025-03-07_side.png")).sum()
     assert area == pytest.approx(
         golden[SEGMENT.version, find_weights("default").sha256[:12]], rel=0.003

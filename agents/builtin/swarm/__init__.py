@@ -1,0 +1,1 @@
+"""The built-in roles of a swarm, which search the declared parameters."""

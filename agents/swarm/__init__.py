@@ -1,0 +1,1 @@
+"""Teams of agents that organise themselves around a shared champion, log and forum."""

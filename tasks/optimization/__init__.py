@@ -1,0 +1,1 @@
+"""What a swarm can improve: a task folder, or a model of a table."""
