@@ -26,7 +26,7 @@ STATUSES = {"completed": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"
 
 
 def _lock(workspace: Workspace) -> FileLock:
-    """Processes that create the store, an experiment, a dataset or a model at once would break it."""
+    """Processes that create the store, or the same thing in it, at once would break it."""
     return FileLock(workspace.home / "mlflow" / "create.lock")
 
 
