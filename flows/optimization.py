@@ -11,7 +11,6 @@ from phytoflow.agents.swarm.findings import findings_of
 from phytoflow.agents.swarm.recorded import Records, run_swarm
 from phytoflow.flows.definition import recorded_flow
 from phytoflow.lineage.recorder import Recorder
-from phytoflow.store.errors import InputError
 from phytoflow.store.requests import OptimizeRequest
 from phytoflow.store.swarms import Run, State
 from phytoflow.tasks.optimization.folder_arena import FolderArena
@@ -55,7 +54,7 @@ def _holdout_runs(
 @recorded_flow("optimize", OptimizeRequest, lambda asked: asked.task.name)
 def optimize_flow(recorder: Recorder, request: OptimizeRequest) -> OptimizeResult:
     """Improve a task folder's score with self-organising teams, and test it on a sealed holdout."""
-    with tempfile.TemporaryDirectory(prefix="task-", dir=recorder.workspace.home) as copy:
+    with tempfile.TemporaryDirectory() as copy:
         arena, study = open_task(recorder, request, Path(copy))
         records, places = (
             Records(recorder, arena, study),
@@ -66,10 +65,6 @@ def optimize_flow(recorder: Recorder, request: OptimizeRequest) -> OptimizeResul
             records, options, request.experiments or arena.task.experiments, places, {}
         )
         state = closed.value.state
-        if state.experiments[0].status == "failed":
-            raise InputError(
-                request.task, state.experiments[0].verdict.rstrip("."), "Mend the task as it is"
-            )
         runs, half = _holdout_runs(records, arena, state, places), len(HOLDOUT_SEEDS)
         holdout = compare_on_holdout(runs[:half], runs[half:]) if runs else None
         swarm, champion = (

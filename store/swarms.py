@@ -49,7 +49,6 @@ class Experiment(BaseModel):
     claim: int = 0
     """Counts the claims, so that the holder of an expired one can no longer write."""
     lease_ends: float = 0
-    gain: float | None = None
     verdict: str = ""
     ended_at: int | None = None
     """How many runs had been used."""

@@ -22,7 +22,8 @@ def _analysts(state: State, team: Team) -> tuple[str, str]:
 
 def _suggested(lab: Lab, state: State, team: Team) -> tuple[str, list[Suggestion]]:
     author, _ = _analysts(state, team)
-    occasion = f"ideas for {team.name} after {len(state.experiments)} and {state.runs_used}"
+    moment = f"era {len(state.eras)}, experiment {len(state.experiments)}, run {state.runs_used}"
+    occasion = f"ideas for {team.name} at {moment}"
     reply = lab.consult(author, occasion, Suggestions, lab.scientists.suggest, team=team)
     return occasion, reply.ideas if reply else []
 

@@ -48,7 +48,6 @@ def finding(state: State, experiment: Experiment) -> tuple[Finding, str]:
     if not experiment.number:
         return _of_the_start(runs, state), "The start."
     first = gain_of(runs[:1], over, state)
-    experiment.gain = first.value
     if first.value > first.band:
         return "win", "The gain is beyond the noise band."
     if first.value <= WORTH_CONFIRMING * first.error:
@@ -60,7 +59,6 @@ def finding(state: State, experiment: Experiment) -> tuple[Finding, str]:
     if is_paired(state) and over[1].error:
         return "win", "It gains, and runs on folds on which the champion fails."
     fresh, both = gain_of(runs[1:], over, state), gain_of(runs, over, state)
-    experiment.gain = both.value
     if fresh.value > 0 and both.value > CONFIRMED * both.error:
         return "win", "A gain within the noise band held on a fresh seed."
     return "loss", "A gain within the noise band did not hold on a fresh seed."

@@ -52,7 +52,10 @@ class Records:
 
         def make(step: Step) -> tuple[Run, list[Node]]:
             digest = artifacts.put(design.model_dump_json(indent=1).encode())
-            return evaluate(), [
+            if (run := evaluate()).error and design == self.arena.start:
+                # Not kept, since the cause may be outside the task, such as a missing library.
+                raise InputError("The start", run.error.rstrip("."), "Mend that, and run again")
+            return run, [
                 self.study,
                 Node(digest, "candidate", name.partition(",")[0], digest),
             ]

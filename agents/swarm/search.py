@@ -18,8 +18,6 @@ MAX_BARREN_TURNS = 4
 
 
 def _spent(state: State, allowance: Allowance) -> str | None:
-    if state.experiments[0].status == "failed":
-        return "The start does not run."
     limits = {
         "It used all its experiments.": (
             state.runs_used + len(state.having("running")),
@@ -81,7 +79,7 @@ def search(lab: Lab) -> str:
             if state.runs_used > shown:
                 progress.advance(state.runs_used - shown)
                 shown, barren = state.runs_used, 0
-            is_open = state.experiments[0].status == "won"
+            is_open = state.experiments[0].ended_at is not None
             stalled = "The teams have no more ideas." if barren >= MAX_BARREN_TURNS else None
             why = (reason_to_discuss(state) or stalled) if is_open else None
             if floor.jobs and (ending or why or not floor.free_places):

@@ -1,6 +1,7 @@
 """Run a command, and stop it and all its children if it takes too much."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -112,5 +113,8 @@ def run_limited(
                 with suppress(psutil.Error):
                     member.kill()
             psutil.wait_procs(family, timeout=5)
+        if status == -signal.SIGINT:
+            # Ctrl-C reached it in another thread, and must not be recorded as its failure.
+            raise KeyboardInterrupt
         log.seek(max(0, os.fstat(log.fileno()).st_size - KEPT_CHARACTERS))
         return Ended(status, log.read(KEPT_CHARACTERS).decode(errors="replace"), broken)
