@@ -16,7 +16,7 @@ test: $(PLANTCV)
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
-	$(RUN) mypy
+	$(RUN) mypy --num-workers 2
 	$(RUN) lint-imports
 
 # DATA holds images/ and tables/; docs/benchmarks.md says which.

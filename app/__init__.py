@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from phytoflow.store.garbage import collect_less_often
+
 if TYPE_CHECKING:
     from phytoflow.api import (
         ask,
@@ -56,6 +58,8 @@ for _name, _value in {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }.items():
     os.environ.setdefault(_name, _value)
+if "PHYTOFLOW_SERVICE" in os.environ:
+    collect_less_often()
 
 
 def _loader(public: str, source: str, names: Collection[str]) -> Callable[[str], Any]:

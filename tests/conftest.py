@@ -6,10 +6,12 @@ import pytest
 from scripted_llm import ScriptedLlm
 
 import phytoflow
+from phytoflow.store.garbage import collect_less_often
 from phytoflow.store.workspace import Workspace
 from phytoflow.tasks.simulation.experiment import Design, simulate
 
 ROOT = Path(__file__).parent.parent
+collect_less_often()
 
 
 @pytest.hookimpl(wrapper=True)

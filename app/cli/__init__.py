@@ -7,6 +7,7 @@ import typer
 from phytoflow.api.terminal import console, printable
 from phytoflow.cli import images, lineage, questions, servers, tables
 from phytoflow.store.errors import PhytoflowError
+from phytoflow.store.garbage import collect_less_often
 
 app = typer.Typer(
     help="From plant images to traits and findings, with the origin of every number.",
@@ -35,6 +36,7 @@ app.add_typer(lineage.app, name="lineage")
 
 
 def main() -> None:
+    collect_less_often()
     try:
         app()
     except PhytoflowError as error:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from phytoflow.store.garbage import collect_less_often
 from phytoflow.store.problems import Problem
 from phytoflow.tasks.evaluation.execution import CandidateError, execute
 from phytoflow.tasks.modelling.data import Data
@@ -91,4 +92,5 @@ def main(folder: Path, answer: int) -> None:
 
 
 if __name__ == "__main__":
+    collect_less_often()
     main(Path(sys.argv[1]), int(sys.argv[2]))

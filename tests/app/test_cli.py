@@ -6,6 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import phytoflow
+from phytoflow.cli import main
+
 COMMAND = Path(sys.executable).with_name("phytoflow")
 
 
@@ -37,8 +40,10 @@ def test_a_dry_run_does_no_work(workspace, fresh_photos, tmp_path):
 
 
 def test_four_runs_at_once_on_a_new_workspace_agree(workspace, fresh_photos, tmp_path):
-    outs = [tmp_path / str(number) for number in range(4)]
-    runs = [subprocess.Popen([COMMAND, "run", fresh_photos, "--out", out]) for out in outs]
+    outs = [tmp_path / str(number) for number in range(2)]
+    # Two that only index meet the same races, and do not wait for torch.
+    options = [["--out", outs[0]], ["--out", outs[1]], ["--index-only"], ["--index-only"]]
+    runs = [subprocess.Popen([COMMAND, "run", fresh_photos, *each]) for each in options]
     assert [run.wait() for run in runs] == [0] * 4
     assert len({(out / "traits.csv").read_text() for out in outs}) == 1
 
@@ -57,11 +62,16 @@ def test_four_runs_at_once_on_a_new_workspace_agree(workspace, fresh_photos, tmp
         (["lineage", "show", "nothing"], "nothing in this workspace"),
     ],
 )
-def test_bad_input_exits_with_2_and_one_message(fresh_photos, tmp_path, arguments, message):
-    (tmp_path / "empty").mkdir()
-    done = call(*arguments, cwd=tmp_path)
-    assert done.returncode == 2
-    assert message in done.stderr and len(done.stderr.splitlines()) == 1
+def test_bad_input_exits_with_2_and_one_message(
+    fresh_photos, monkeypatch, capsys, arguments, message
+):
+    monkeypatch.chdir(fresh_photos.parent)
+    monkeypatch.setattr(sys, "argv", ["phytoflow", *arguments])
+    Path("empty").mkdir()
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
 
 
 @pytest.mark.parametrize(
@@ -76,6 +86,6 @@ def test_a_command_imports_only_what_it_uses(fresh_photos, tmp_path, code, heavy
     script = (
         f"import sys, phytoflow; {code}; print([name for name in {heavy} if name in sys.modules])"
     )
-    for _ in range(2):
-        loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    phytoflow.run(fresh_photos, out=tmp_path / "phytoflow-results", quiet=True)
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert loaded.strip() == "[]"

@@ -21,7 +21,7 @@ NOTEBOOK = """
 import asyncio, phytoflow
 async def cell():
     for _ in range(2):
-        phytoflow.run("photos", quiet=True)
+        phytoflow.index("photos", quiet=True)
         phytoflow.down()
 asyncio.run(cell())
 """
