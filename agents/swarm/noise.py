@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from phytoflow.store.swarms import Run, State
 
 ONE_SIDED = 0.975
-RECENT_DESIGNS = 5
+RECENT_DESIGNS = 3
+"""A poor start is often far noisier than its successors, and must not widen their band for long."""
 
 
 @dataclass(frozen=True)

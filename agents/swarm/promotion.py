@@ -51,7 +51,8 @@ def finding(state: State, experiment: Experiment) -> tuple[Finding, str]:
     if first.value > first.band:
         return "win", "The gain is beyond the noise band."
     if first.value <= WORTH_CONFIRMING * first.error:
-        return "loss", "It is no better than the champion."
+        small = "Its gain is too small against the noise to be worth another run."
+        return "loss", small if first.value > 0 else "It is no better than its champion."
     if len(runs) < 2 or (is_paired(state) and len(over) < 2):
         return "unsure", ""
     if not is_new_evidence(runs, state):

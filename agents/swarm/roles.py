@@ -14,7 +14,7 @@ from phytoflow.tasks.optimization.arena import Arena
 
 
 class Noted(Record):
-    memory: str = Field(default="", description="Your notes, which replace those that you had.")
+    memory: str = Field(default="", description="New notes for yourself. Empty keeps the old.")
 
 
 class Pitch(Record):

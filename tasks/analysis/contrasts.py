@@ -108,7 +108,11 @@ def _notes(table: pd.DataFrame, tests: pd.DataFrame, adjust: Sequence[str]) -> l
         "Not tested, as no spread is left to measure noise by": estimated & ~tested & ~single,
         "With one replicate, so the spread is taken from the other groups": tested & single,
     }
-    names = table["treatment"].astype(str) + (" in " + table["genotype"].astype(str)).fillna("")
+    names = (
+        "treatment "
+        + table["treatment"].astype(str)
+        + (" in " + table["genotype"].astype(str)).fillna("")
+    )
     notes = [
         f"{reason} ({counted(int(rows.sum()), 'comparison')}): {some(names[rows])}."
         for reason, rows in reasons.items()

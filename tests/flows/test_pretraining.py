@@ -8,8 +8,10 @@ from phytoflow.store.workspace import Workspace
 
 
 def test_a_trained_model_finds_plants_and_traces_back_to_its_data(
-    simulated, fresh_photos, tmp_path
+    simulated, fresh_photos, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("phytoflow.tasks.segmentation.training.SIDE", 256)
+    monkeypatch.setattr("phytoflow.tasks.segmentation.training.PHOTO_SIDES", (256,))
     shutil.copytree(simulated.images, tmp_path / "set/images")
     shutil.copytree(simulated.masks, tmp_path / "set/masks")
     request = PretrainRequest(
@@ -25,7 +27,7 @@ def test_a_trained_model_finds_plants_and_traces_back_to_its_data(
     default = phytoflow.run(fresh_photos, out=tmp_path / "out", quiet=True)
     trained = phytoflow.run(fresh_photos, out=tmp_path / "out", model=request.out, quiet=True)
     assert trained.segmented == 3
-    # A minute of training finds a grown plant, though not yet every seedling.
+    # So little training finds a grown plant, though not yet every seedling.
     grown = default.traits.area_px.idxmax()
     assert 0.5 < trained.traits.area_px[grown] / default.traits.area_px[grown] < 2
     names = {
