@@ -40,10 +40,16 @@ def _indexed(recorder: Recorder, source: RunRequest, shelf: Shelf) -> tuple[Link
 
 
 def _measured(
-    recorder: Recorder, plan: Plan, needed: "pd.Index[str]", source: RunRequest, shelf: Shelf
+    recorder: Recorder,
+    links: Links,
+    design: Design,
+    plan: Plan,
+    needed: "pd.Index[str]",
+    source: RunRequest,
+    shelf: Shelf,
 ) -> Measured:
     """One table serves every follow-up whose images are in it. `scope` says which those are."""
-    (links, design), held = _indexed(recorder, source, shelf), shelf.get("traits")
+    held = shelf.get("traits")
     if held and (held.value[1].table.rows.index.get_indexer(needed) >= 0).all():
         kept: tuple[dict[str, Any], Measured] = held.used(recorder)
         recorder.settled(["scope"], lambda: kept[0])
@@ -67,12 +73,12 @@ def _measured(
 
 def execute(recorder: Recorder, plan: Plan, source: RunRequest, shelf: Shelf, llm: str) -> Answer:
     """`source` says where the experiment lies and how it is measured, and where the answer goes."""
-    _, design = _indexed(recorder, source, shelf)
+    links, design = _indexed(recorder, source, shelf)
     plan = with_one_direction(design, plan)
     images, answer = chosen_images(design, plan), Answer([], recorder.run.id, plan, llm)
     if plan.task == "describe" and plan.topic != "flags":
         return replace(answer, sentences=describe(design, plan, images).sentences)
-    measured = _measured(recorder, plan, images.index, source, shelf)
+    measured = _measured(recorder, links, design, plan, images.index, source, shelf)
     rows, answer = measured.table.rows, replace(answer, segmented=segmented(recorder))
     table = replace(measured.table, rows=rows.iloc[np.sort(rows.index.get_indexer(images.index))])
     if plan.task == "predict":

@@ -19,7 +19,7 @@ from phytoflow.store.boards import Board
 from phytoflow.store.errors import InputError
 from phytoflow.store.lineage_records import Node
 from phytoflow.store.problems import Record
-from phytoflow.store.requests import BUILT_IN, SwarmOptions
+from phytoflow.store.requests import SwarmOptions
 from phytoflow.store.spaces import Design
 from phytoflow.store.swarms import Run, State
 from phytoflow.tasks.optimization.arena import Arena
@@ -80,7 +80,7 @@ class Records:
 
 
 def _scientists(recorder: Recorder, options: SwarmOptions, models: Mapping[str, str]) -> Scientists:
-    if options.llm == BUILT_IN:
+    if not options.uses_llm:
         from phytoflow.agents.builtin.swarm.policy import BuiltInSwarm
 
         return BuiltInSwarm(options.seed)

@@ -23,15 +23,18 @@ def search_as_swarm(study: Study) -> str:
     with warnings.catch_warnings(action="ignore"):
         kept = run_swarm(records, request, request.iterations, [None] * places, models)
     state, study.latest = kept.value.state, kept.node
+    wins = (state.experiments[champion.experiment].idea.plan for champion in state.champions[1:])
+    whole_plan = " ".join(["Start from a linear model.", *wins])
     for each in (each for each in state.experiments if each.design in state.runs):
+        trial = arena.trial_of(state.runs[str(each.design)][0])
+        is_champion = each.design == state.champion and not trial.error
         candidate, number = arena.candidate(state.designs[str(each.design)]), study.number
         proposal = Proposal(
             reasons=each.idea.direction,
             stop=False,
             formulation=candidate.formulation,
-            plan=each.idea.plan,
+            plan=whole_plan if is_champion else each.idea.plan,
         )
-        trial = arena.trial_of(state.runs[str(each.design)][0])
         study.memory.iterations.append(
             Iteration(
                 number=number,
@@ -41,17 +44,7 @@ def search_as_swarm(study: Study) -> str:
                 spent=state.seconds,
             )
         )
-        if each.design == state.champion and not trial.error:
-            line = " ".join(
-                state.experiments[champion.experiment].idea.plan for champion in state.champions[1:]
-            )
-            study.memory.iterations[-1] = study.memory.iterations[-1].model_copy(
-                update={
-                    "proposal": proposal.model_copy(
-                        update={"plan": f"Start from a linear model. {line}".strip()}
-                    )
-                }
-            )
+        if is_champion:
             study.decided = Recommendation(iteration=number, reasons="It is the swarm's champion.")
     study.budget.usage, study.swarm = state.usage, findings_of(state, checker(request.uses_llm))
     return kept.value.ending
